@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.21)
+project(bandit_pca VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Bandit PCA and online PCA, header-only, on Eigen")
+
+option(BANDIT_PCA_BUILD_TESTS "Build the tests (needs Catch2)" ${PROJECT_IS_TOP_LEVEL})
+option(BANDIT_PCA_BUILD_EXAMPLES "Build the examples" OFF)
+option(BANDIT_PCA_BUILD_BENCH "Build the benchmarks (needs Google Benchmark)" OFF)
+
+# No version is asked for, because Eigen 5 rejects a request for 3.4. core/types.hpp checks it.
+if(NOT TARGET Eigen3::Eigen)
+  find_package(Eigen3 REQUIRED NO_MODULE)
+endif()
+
+include(GNUInstallDirs)
+add_library(bandit_pca INTERFACE)
+add_library(bandit_pca::bandit_pca ALIAS bandit_pca)
+target_compile_features(bandit_pca INTERFACE cxx_std_20)
+target_link_libraries(bandit_pca INTERFACE Eigen3::Eigen)
+target_include_directories(bandit_pca INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/bandit_pca)
+file(CONFIGURE OUTPUT bandit_pcaConfig.cmake @ONLY CONTENT [[
+include(CMakeFindDependencyMacro)
+if(NOT TARGET Eigen3::Eigen)
+  find_dependency(Eigen3 NO_MODULE)
+endif()
+include("${CMAKE_CURRENT_LIST_DIR}/bandit_pcaTargets.cmake")
+]])
+write_basic_package_version_file(bandit_pcaConfigVersion.cmake
+  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+install(DIRECTORY include/ TYPE INCLUDE)
+install(TARGETS bandit_pca EXPORT bandit_pcaTargets)
+install(EXPORT bandit_pcaTargets NAMESPACE bandit_pca:: DESTINATION ${package_dir})
+install(FILES ${PROJECT_BINARY_DIR}/bandit_pcaConfig.cmake
+              ${PROJECT_BINARY_DIR}/bandit_pcaConfigVersion.cmake DESTINATION ${package_dir})
+
+if(BANDIT_PCA_BUILD_TESTS OR BANDIT_PCA_BUILD_EXAMPLES OR BANDIT_PCA_BUILD_BENCH)
+  # What this project's own programs are built with. Users' programs never see it.
+  add_library(bandit_pca_own INTERFACE)
+  target_link_libraries(bandit_pca_own INTERFACE bandit_pca)
+  target_compile_options(bandit_pca_own INTERFACE
+    $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wall -Wextra -Wpedantic -Wshadow>)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+endif()
+if(BANDIT_PCA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(BANDIT_PCA_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(BANDIT_PCA_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,11 @@
+find_package(benchmark REQUIRED)
+find_package(ZLIB REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(bench_${name} ${source})
+  target_include_directories(bench_${name} PRIVATE .)
+  target_compile_definitions(bench_${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(bench_${name} PRIVATE bandit_pca_own benchmark::benchmark_main ZLIB::ZLIB)
+endforeach()

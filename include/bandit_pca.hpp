@@ -1,0 +1,6 @@
+#pragma once
+
+/// Everything but bandit_pca/simulation/.
+
+#include <bandit_pca/core/learner.hpp>
+#include <bandit_pca/core/random.hpp>
