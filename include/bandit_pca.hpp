@@ -4,3 +4,4 @@
 
 #include <bandit_pca/core/learner.hpp>
 #include <bandit_pca/core/random.hpp>
+#include <bandit_pca/full_information/centring.hpp>

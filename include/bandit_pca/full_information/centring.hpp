@@ -1,0 +1,112 @@
+#pragma once
+
+#include <bandit_pca/core/archive.hpp>
+#include <bandit_pca/core/arguments.hpp>
+#include <cmath>
+#include <cstdint>
+
+namespace bandit_pca {
+
+/// The largest entry of a sample, in absolute value. Squares and their sums then stay finite.
+template <AnyScalar Scalar>
+inline constexpr double max_sample_entry = std::same_as<RealOf<Scalar>, float> ? 1e15 : 1e100;
+
+/// Checks samples, widens them to double precision and, if enabled, centres them.
+///
+/// With δ = x − mean, sample t becomes δ·√((t−1)/t) and the mean moves by δ/t. The outer products
+/// of the results then sum to the exact scatter matrix about the current mean.
+///
+/// A round has two steps, so that a learner can still refuse a sample after seeing it centred:
+///
+///     const auto& x = centring.stage(sample);  // may throw; changes no state
+///     centring.commit();
+template <AnyScalar Scalar = double>
+class Centring {
+ public:
+  using Wide = DoubleOf<Scalar>;
+
+  Centring(Index dimension, bool enabled)
+      : enabled_(enabled),
+        mean_(Vector<Wide>::Zero(detail::require_dimension(dimension))),
+        raw_(mean_),
+        centred_(mean_) {}
+
+  /// The sample as the coming round sees it, valid until the next `stage`. Allocates nothing.
+  template <ExpressionOf<Scalar> Source>
+  const Vector<Wide>& stage(const Source& sample) {
+    staged_ = false;
+    read(sample, raw_);
+    staged_ = true;
+    if (!enabled_) return raw_;
+    centred_ = shrinkage() * (raw_ - mean_);
+    return centred_;
+  }
+
+  /// Counts the staged sample and moves the mean.
+  void commit() {
+    if (!staged_) detail::fail<std::logic_error>("commit needs a staged sample, but there is none");
+    staged_ = false;
+    ++count_;
+    if (enabled_) mean_ += (1 / static_cast<double>(count_)) * (raw_ - mean_);
+  }
+
+  /// `stage` and `commit` together.
+  template <ExpressionOf<Scalar> Source>
+  const Vector<Wide>& add(const Source& sample) {
+    const Vector<Wide>& centred = stage(sample);
+    commit();
+    return centred;
+  }
+
+  /// What `stage` would return, by value.
+  template <ExpressionOf<Scalar> Source>
+  [[nodiscard]] Vector<Wide> centred(const Source& sample) const {
+    Vector<Wide> result(dimension());
+    read(sample, result);
+    if (enabled_) result = shrinkage() * (result - mean_);
+    return result;
+  }
+
+  /// Zero if centring is off.
+  [[nodiscard]] const Vector<Wide>& mean() const { return mean_; }
+  [[nodiscard]] bool enabled() const { return enabled_; }
+  [[nodiscard]] Index dimension() const { return mean_.size(); }
+  [[nodiscard]] std::int64_t count() const { return count_; }
+
+ private:
+  template <ExpressionOf<Scalar> Source>
+  static void read(const Source& sample, Vector<Wide>& values) {
+    detail::copy_vector("sample", sample, values);
+    if (const double found = largest(values); found > max_sample_entry<Scalar>) {
+      detail::fail("sample must have no entry beyond ", max_sample_entry<Scalar>, ", but has ",
+                   found);
+    }
+  }
+
+  static double largest(const Vector<Wide>& values) {
+    const auto* parts = reinterpret_cast<const double*>(values.data());
+    return Eigen::Map<const Vector<double>>(parts, real_parts<Wide> * values.size())
+        .cwiseAbs()
+        .maxCoeff();
+  }
+
+  [[nodiscard]] double shrinkage() const {
+    const auto earlier = static_cast<double>(count_);
+    return std::sqrt(earlier / (earlier + 1));
+  }
+
+  friend class detail::Archive;
+  void fields(detail::Archive& archive) {
+    archive(enabled_, count_, mean_);
+    archive.require(detail::is_count(count_) && largest(mean_) <= 2 * max_sample_entry<Scalar>);
+  }
+
+  bool enabled_;
+  bool staged_ = false;
+  std::int64_t count_ = 0;
+  Vector<Wide> mean_;
+  Vector<Wide> raw_;
+  Vector<Wide> centred_;
+};
+
+}  // namespace bandit_pca
