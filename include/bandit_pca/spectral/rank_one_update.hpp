@@ -1,0 +1,189 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/core/arguments.hpp>
+#include <bandit_pca/core/random.hpp>
+#include <bandit_pca/spectral/column_mixer.hpp>
+#include <bandit_pca/spectral/secular.hpp>
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+namespace bandit_pca {
+
+/// Turns the eigensystem of A = U·diag(a)·U* into that of A + ρxx*, in place, in O(dn²) for n
+/// orthonormal columns of length d (Bunch, Nielsen and Sorensen 1978).
+///
+/// The values may be in any order, and a column that x does not touch is left as it is. Rounding
+/// does not build up in U. The object is only workspace: results do not depend on earlier calls,
+/// and a call allocates only if it has more columns than there is room for.
+template <AnyScalar Scalar = double>
+class RankOneUpdate {
+ public:
+  using Values = Eigen::Ref<Vector<double>>;
+  using Vectors = Eigen::Ref<Matrix<Scalar>>;
+
+  /// The largest |aᵢ|, and the largest |ρ|‖x‖², that a call accepts.
+  static constexpr double largest_value = 1e300;
+
+  explicit RankOneUpdate(Index dimension)
+      : RankOneUpdate(dimension, detail::require_dense_dimension(dimension)) {}
+
+  /// For a matrix of low rank: makes room for only so many columns.
+  RankOneUpdate(Index dimension, Index columns) {
+    detail::require_dimension(dimension);
+    detail::require_count("columns", columns, 0, (std::min)(dimension, max_dense_dimension));
+    direction_.resize(dimension);
+    reserve(columns);
+  }
+
+  /// Adds ρxx*. With fewer than d columns, x stands for its projection on their span.
+  template <ExpressionOf<Scalar> Source>
+  void add(Values values, Vectors vectors, double rho, const Source& x) {
+    prepare(values, vectors);
+    detail::copy_vector("x", x, direction_);
+    coordinates_.head(values.size()).noalias() = vectors.adjoint() * direction_;
+    update(values, vectors, rho);
+  }
+
+  /// Adds ρ(Uz)(Uz)*, for a column z with one entry for each eigenvector.
+  template <ExpressionOf<Scalar> Source>
+  void add_in_basis(Values values, Vectors vectors, double rho, const Source& z) {
+    prepare(values, vectors);
+    if (z.rows() != values.size() || z.cols() != 1) {
+      detail::fail("z must be ", values.size(), "x1, but is ", z.rows(), "x", z.cols());
+    }
+    coordinates_.head(values.size()) = z.matrix().template cast<Scalar>();
+    update(values, vectors, rho);
+  }
+
+  void reserve(Index columns) {
+    if (columns <= coordinates_.size()) return;
+    mixer_.reserve(detail::require_count("columns", columns, 0, max_dense_dimension));
+    secular_.reserve(columns);
+    order_.resize(columns);
+    roots_.resize(columns);
+    coordinates_.resize(columns);
+  }
+
+ private:
+  using Real = RealOf<Scalar>;
+  /// Entries of the matrix this far below their neighbours are dropped.
+  static constexpr double negligible = 2 * std::numeric_limits<double>::epsilon();
+
+  void prepare(const Values& values, const Vectors& vectors) {
+    detail::require_count("the number of values", values.size(), 0, direction_.size());
+    if (vectors.rows() != direction_.size() || vectors.cols() != values.size()) {
+      detail::fail("vectors must be ", direction_.size(), "x", values.size(), ", but is ",
+                   vectors.rows(), "x", vectors.cols());
+    }
+    for (const double value : values) {
+      detail::require_between("each value", value, -largest_value, largest_value);
+    }
+    reserve(values.size());
+  }
+
+  void update(Values& values, Vectors& vectors, double rho) {
+    const double length = coordinates_length(values.size());
+    const double change = detail::require_finite("rho", rho) * length * length;
+    detail::require_between("rho times the squared norm", change, -largest_value, largest_value);
+    if (std::abs(change) < 1 / largest_value) return;
+
+    const Index size = deflate(values, vectors, change, length);
+    if (size == 0) return;
+    // Dividing by the change also turns a negative ρ into a positive one.
+    for (Index j = 0; j < size; ++j) secular_.pole(j) = values[order_[j]] / change;
+    secular_.solve(size);
+    for (Index j = 0; j < size; ++j) {
+      roots_[j] = values[order_[secular_.origin(j)]] + change * secular_.offset(j);
+      secular_.eigenvector(j, mixer_.weights(j, size));
+    }
+    for (Index j = 0; j < size; ++j) values[order_[j]] = roots_[j];
+    if (size > 1) mixer_.mix(vectors, std::span<const Index>(order_.data(), size));
+    // The last bits of a root are as good as a random draw, and need no state.
+    Random random(std::bit_cast<std::uint64_t>(secular_.offset(0)));
+    repair(vectors, order_[random.index(size)]);
+  }
+
+  /// ‖z‖, scaled so that its square neither overflows nor underflows.
+  [[nodiscard]] double coordinates_length(Index size) const {
+    const std::span parts(reinterpret_cast<const Real*>(coordinates_.data()),
+                          size * real_parts<Scalar>);
+    double largest = 1 / largest_value;
+    for (const double part : parts) {
+      largest = (std::max)(largest, std::abs(detail::require_finite("each coordinate", part)));
+    }
+    double sum = 0;
+    for (const double part : parts) sum += (part / largest) * (part / largest);
+    return largest * std::sqrt(sum);
+  }
+
+  /// Lists the columns that the update mixes in `order_`, by ascending pole, with their real
+  /// coordinates in `secular_`, and returns their number. Tolerances are local, so that one huge
+  /// eigenvalue does not hide changes among small ones.
+  Index deflate(Values& values, Vectors& vectors, double change, double length) {
+    const auto end = order_.begin() + values.size();
+    std::iota(order_.begin(), end, 0);
+    std::sort(order_.begin(), end, [&, keys = values.data()](Index i, Index j) {
+      return keys[i] == keys[j] ? i < j : (keys[i] < keys[j]) == (change > 0);
+    });
+    Index size = 0;
+    for (Index position = 0; position < values.size(); ++position) {
+      const Index j = order_[position];
+      const double tolerance = negligible * (std::max)(std::abs(values[j]), std::abs(change));
+      const DoubleOf<Scalar> coordinate = DoubleOf<Scalar>(coordinates_[j]) / length;
+      double coupling = std::sqrt(std::norm(coordinate));
+      if (std::abs(change) * coupling <= tolerance) continue;
+      if constexpr (ComplexScalar<Scalar>) {
+        vectors.col(j) *= Scalar(coordinate / coupling);
+      } else {
+        coupling = coordinate;
+      }
+      while (size > 0 && merge(values, vectors, size - 1, j, coupling, tolerance)) --size;
+      order_[size] = j;
+      secular_.coupling(size++) = coupling;
+    }
+    return size;
+  }
+
+  /// Rotates all of a listed column's coupling into column j, if their values are so close that
+  /// the matrix stays diagonal.
+  bool merge(Values& values, Vectors& vectors, Index listed, Index j, double& coupling,
+             double tolerance) {
+    const Index i = order_[listed];
+    const double other = secular_.coupling(listed);
+    const double gap = values[j] - values[i];
+    const double square = coupling * coupling + other * other;
+    if (std::abs(gap * (coupling * other / square)) > tolerance) return false;
+    const double cosine = coupling / std::sqrt(square);
+    const double sine = other / std::sqrt(square);
+    direction_ = Real(cosine) * vectors.col(i) - Real(sine) * vectors.col(j);
+    vectors.col(j) = Real(sine) * vectors.col(i) + Real(cosine) * vectors.col(j);
+    vectors.col(i) = direction_;
+    values[i] += sine * sine * gap;
+    values[j] -= sine * sine * gap;
+    coupling = std::sqrt(square);
+    return true;
+  }
+
+  /// One Gram–Schmidt step: u ← u − Σ (v*u)v over the other columns, and then to unit length.
+  void repair(Vectors& vectors, Index j) {
+    auto overlaps = coordinates_.head(vectors.cols());
+    direction_ = vectors.col(j);
+    overlaps.noalias() = vectors.adjoint() * direction_;
+    overlaps[j] = 0;
+    direction_.noalias() -= vectors * overlaps;
+    direction_.normalize();
+    vectors.col(j) = direction_;
+  }
+
+  Vector<Scalar> direction_;
+  Vector<Scalar> coordinates_;
+  Vector<double> roots_;
+  std::vector<Index> order_;
+  detail::SecularEquation secular_;
+  detail::ColumnMixer<Real> mixer_;
+};
+
+}  // namespace bandit_pca
