@@ -24,14 +24,15 @@ struct Phase {
 
   template <AnyScalar Scalar>
   [[nodiscard]] Scalar value() const {
-    const auto sign = static_cast<RealOf<Scalar>>(1 - (quarter_turns & 2));
+    const auto unit = static_cast<RealOf<Scalar>>(sign());
     if constexpr (ComplexScalar<Scalar>) {
-      return imaginary() ? Scalar(0, sign) : Scalar(sign, 0);
+      return imaginary() ? Scalar(0, unit) : Scalar(unit, 0);
     } else {
-      return sign;
+      return unit;
     }
   }
 
+  [[nodiscard]] int sign() const { return 1 - (quarter_turns & 2); }
   [[nodiscard]] bool imaginary() const { return (quarter_turns & 1) != 0; }
 
   void fields(detail::Archive& archive) {

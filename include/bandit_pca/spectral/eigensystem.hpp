@@ -1,0 +1,145 @@
+#pragma once
+
+#include <bandit_pca/core/archive.hpp>
+#include <bandit_pca/core/arguments.hpp>
+#include <bandit_pca/spectral/column_kernels.hpp>
+#include <bandit_pca/spectral/pair_rotation.hpp>
+#include <cmath>
+
+namespace bandit_pca {
+
+/// A Hermitian matrix kept as U·diag(values)·U*, with the eigenvalues in no order.
+///
+/// Adding a `PairTerm` touches one 2×2 block in the eigenbasis, so it costs one rotation of two
+/// columns: O(d), with no allocation. The eigenvalues are doubles whatever `Scalar` is.
+template <AnyScalar Scalar = double>
+class Eigensystem {
+ public:
+  using Real = RealOf<Scalar>;
+
+  /// `value` times the identity.
+  explicit Eigensystem(Index dimension, double value = 0)
+      : values_(Vector<double>::Constant(detail::require_dense_dimension(dimension),
+                                         detail::require_finite("value", value))),
+        vectors_(Matrix<Scalar>::Identity(dimension, dimension)) {}
+
+  [[nodiscard]] Index dimension() const { return values_.size(); }
+  [[nodiscard]] const Vector<double>& values() const { return values_; }
+  [[nodiscard]] const Matrix<Scalar>& vectors() const { return vectors_; }
+
+  /// For updates made elsewhere, which must keep the sizes, and the vectors orthonormal.
+  Vector<double>& values() { return values_; }
+  Matrix<Scalar>& vectors() { return vectors_; }
+
+  /// U·diag(weights)·U*, in O(d³).
+  [[nodiscard]] Matrix<Scalar> compose(const Vector<double>& weights) const {
+    detail::require_count("the size of weights", weights.size(), dimension(), dimension());
+    const Matrix<Scalar> scaled = vectors_ * weights.cast<Scalar>().asDiagonal();
+    return scaled * vectors_.adjoint();
+  }
+
+  [[nodiscard]] Matrix<Scalar> matrix() const { return compose(values_); }
+
+  /// Sets `out` to a·uᵢ + b·v, or to uᵢ if i = j.
+  void combine(const Pair& pair, double a, double b, Vector<Scalar>& out) const {
+    require_valid(pair);
+    out.resize(dimension());
+    const auto second = static_cast<Real>(pair.phase.sign() * b);
+    if (pair.i == pair.j) {
+      out = vectors_.col(pair.i);
+    } else if (ComplexScalar<Scalar> && pair.phase.imaginary()) {
+      detail::combine<true, Real>(reals(), a, column(pair.i), second, column(pair.j), parts(out));
+    } else {
+      detail::combine<false, Real>(reals(), a, column(pair.i), second, column(pair.j), parts(out));
+    }
+  }
+
+  /// Adds `term`, and returns the rotation that this took. Columns keep their phase:
+  /// uᵢ ← cos·uᵢ − s·sin·uⱼ and uⱼ ← cos·uⱼ + s̄·sin·uᵢ.
+  PairRotation add(const PairTerm& term) {
+    const auto& [pair, entry] = term;
+    require_valid(pair);
+    detail::require_between("the term's entry", entry, -largest_entry, largest_entry);
+    if (pair.i == pair.j) {
+      values_[pair.i] += entry;
+      return {};
+    }
+    const auto rotation = PairRotation::of(values_[pair.i], values_[pair.j], entry);
+    values_[pair.i] -= rotation.shift;
+    values_[pair.j] += rotation.shift;
+    rotate(pair, rotation);
+    return rotation;
+  }
+
+  /// No run is long enough for terms of this size to overflow the eigenvalues.
+  static constexpr double largest_entry = 1e280;
+
+ private:
+  /// Rotations between repairs. A repair costs about three rotations.
+  static constexpr int repair_period = std::same_as<Real, float> ? 64 : 1024;
+
+  void require_valid(const Pair& pair) const {
+    if (!pair.within(dimension())) {
+      detail::fail("a pair's indices must be in [0, ", dimension(), "), but are ", pair.i, " and ",
+                   pair.j);
+    }
+    if (RealScalar<Scalar> && pair.phase.imaginary()) {
+      detail::fail("a pair's phase must be real for real scalars, but is imaginary");
+    }
+  }
+
+  void rotate(const Pair& pair, const PairRotation& rotation) {
+    const auto sin = static_cast<Real>(pair.phase.sign() * rotation.sin);
+    if (ComplexScalar<Scalar> && pair.phase.imaginary()) {
+      detail::rotate<true, Real>(reals(), rotation.cos, sin, column(pair.i), column(pair.j));
+    } else {
+      detail::rotate<false, Real>(reals(), rotation.cos, sin, column(pair.i), column(pair.j));
+    }
+    if (++unrepaired_ == repair_period) repair(pair);
+  }
+
+  /// Undoes rounding, in O(d): one Gram–Schmidt step for each column of `pair`, against a column
+  /// that moves on every time. So a column is repaired as often as it is rotated, and the error
+  /// levels off, at a height that grows with neither d nor the length of the run.
+  [[gnu::noinline]] void repair(const Pair& pair) {
+    unrepaired_ = 0;
+    reference_ = (reference_ + 1) % dimension();
+    for (const Index k : {pair.i, pair.j}) {
+      const Scalar overlap = k == reference_ ? 0 : vectors_.col(reference_).dot(vectors_.col(k));
+      Eigen::Map<Vector<Real>> entries(column(k), reals());
+      const Eigen::Map<Vector<Real>> other(column(reference_), reals());
+      const Real length = entries.norm();
+      if constexpr (ComplexScalar<Scalar>) {
+        for (Index n = 0; n < reals(); n += 2) {
+          entries[n] += overlap.imag() * other[n + 1];
+          entries[n + 1] -= overlap.imag() * other[n];
+        }
+      }
+      entries = (entries - std::real(overlap) * other) * (1 / length);
+    }
+  }
+
+  [[nodiscard]] Index reals() const { return dimension() * real_parts<Scalar>; }
+  static Real* parts(Vector<Scalar>& vector) { return reinterpret_cast<Real*>(vector.data()); }
+  Real* column(Index k) { return reinterpret_cast<Real*>(&vectors_.coeffRef(0, k)); }
+  [[nodiscard]] const Real* column(Index k) const {
+    return reinterpret_cast<const Real*>(&vectors_.coeffRef(0, k));
+  }
+
+  friend class detail::Archive;
+  void fields(detail::Archive& archive) {
+    archive(values_, vectors_, unrepaired_, reference_);
+    archive.require(unrepaired_ >= 0 && unrepaired_ < repair_period);
+    archive.require(reference_ >= 0 && reference_ < dimension());
+    for (Index k = 0; k < dimension(); ++k) {
+      archive.require(std::abs(vectors_.col(k).squaredNorm() - 1) < 0.01);
+    }
+  }
+
+  Vector<double> values_;
+  Matrix<Scalar> vectors_;
+  int unrepaired_ = 0;
+  Index reference_ = 0;
+};
+
+}  // namespace bandit_pca
