@@ -5,4 +5,8 @@
 #include <bandit_pca/core/learner.hpp>
 #include <bandit_pca/core/random.hpp>
 #include <bandit_pca/full_information/centring.hpp>
+#include <bandit_pca/sampling/corner_decomposition.hpp>
+#include <bandit_pca/sampling/systematic.hpp>
 #include <bandit_pca/spectral/rank_one_update.hpp>
+#include <bandit_pca/weights/capping.hpp>
+#include <bandit_pca/weights/clipping.hpp>

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/core/arguments.hpp>
+#include <functional>
+
+/// Lists of values whose first entry stands for `repeats` equal ones, or for none. The spectrum of
+/// a multiple of I plus a matrix of low rank is such a list, and with `repeats` = 1 so is any
+/// other.
+namespace bandit_pca::detail {
+
+using Values = Eigen::Ref<Vector<double>>;
+using ConstValues = Eigen::Ref<const Vector<double>>;
+
+template <Expression Source>
+double repeated_sum(const Source& values, Index repeats) {
+  return static_cast<double>(repeats) * values(0) + values.tail(values.size() - 1).sum();
+}
+
+/// The k-th largest value, from k = 1. Overwrites `scratch`, which has the size of `values`.
+inline double kth_largest(const ConstValues& values, Index repeats, Index k, Values scratch) {
+  scratch = values;
+  double* const others = scratch.data() + 1;
+  double* const end = scratch.data() + scratch.size();
+  const Index above = std::count_if(others, end, [&](double value) { return value > values[0]; });
+  if (k > above && k <= above + repeats) return values[0];
+  double* const kth = others + (k <= above ? k : k - repeats) - 1;
+  std::nth_element(others, kth, end, std::greater<>());
+  return *kth;
+}
+
+/// A user's finite row or column, in double precision.
+template <ExpressionOf<double> Source>
+Vector<double> checked_values(const char* name, const Source& source) {
+  Vector<double> values(require_count("the number of entries", source.size(), 1, max_dimension));
+  copy_vector(name, source.matrix(), values);
+  return values;
+}
+
+}  // namespace bandit_pca::detail
