@@ -2,6 +2,12 @@
 
 /// Everything but bandit_pca/simulation/.
 
+#include <bandit_pca/baselines/ccipca.hpp>
+#include <bandit_pca/baselines/perturbed_set_leader.hpp>
+#include <bandit_pca/baselines/perturbed_subspace_leader.hpp>
+#include <bandit_pca/baselines/set_hedge.hpp>
+#include <bandit_pca/baselines/set_leader.hpp>
+#include <bandit_pca/baselines/subspace_leader.hpp>
 #include <bandit_pca/core/learner.hpp>
 #include <bandit_pca/core/random.hpp>
 #include <bandit_pca/full_information/centring.hpp>
