@@ -10,7 +10,13 @@
 #include <bandit_pca/baselines/subspace_leader.hpp>
 #include <bandit_pca/core/learner.hpp>
 #include <bandit_pca/core/random.hpp>
+#include <bandit_pca/full_information/capped_gd.hpp>
+#include <bandit_pca/full_information/capped_hedge.hpp>
+#include <bandit_pca/full_information/capped_meg.hpp>
 #include <bandit_pca/full_information/centring.hpp>
+#include <bandit_pca/full_information/gain_meg.hpp>
+#include <bandit_pca/full_information/matrix_hedge.hpp>
+#include <bandit_pca/full_information/simplex_eg.hpp>
 #include <bandit_pca/sampling/corner_decomposition.hpp>
 #include <bandit_pca/sampling/systematic.hpp>
 #include <bandit_pca/spectral/rank_one_update.hpp>

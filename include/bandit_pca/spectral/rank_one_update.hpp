@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bandit_pca/core/arguments.hpp>
+#include <bandit_pca/core/magnitude.hpp>
 #include <bandit_pca/core/random.hpp>
 #include <bandit_pca/spectral/column_mixer.hpp>
 #include <bandit_pca/spectral/secular.hpp>
@@ -42,7 +43,7 @@ class RankOneUpdate {
   template <ExpressionOf<Scalar> Source>
   void add(Values values, Vectors vectors, double rho, const Source& x) {
     prepare(values, vectors);
-    detail::copy_vector("x", x, direction_);
+    detail::copy_vector("x", x.matrix(), direction_);
     coordinates_.head(values.size()).noalias() = vectors.adjoint() * direction_;
     update(values, vectors, rho);
   }
@@ -71,6 +72,8 @@ class RankOneUpdate {
   using Real = RealOf<Scalar>;
   /// Entries of the matrix this far below their neighbours are dropped.
   static constexpr double negligible = 2 * std::numeric_limits<double>::epsilon();
+  /// Updates between repairs, on average. A repair costs two products of U with a vector.
+  static constexpr Index repair_period = std::same_as<Real, float> ? 2 : 16;
 
   void prepare(const Values& values, const Vectors& vectors) {
     detail::require_count("the number of values", values.size(), 0, direction_.size());
@@ -85,7 +88,11 @@ class RankOneUpdate {
   }
 
   void update(Values& values, Vectors& vectors, double rho) {
-    const double length = coordinates_length(values.size());
+    const auto coordinates = coordinates_.head(values.size());
+    for (const Scalar coordinate : coordinates) {
+      if (!detail::is_finite(coordinate)) detail::fail("z must be finite, but has ", coordinate);
+    }
+    const double length = detail::magnitude(coordinates);
     const double change = detail::require_finite("rho", rho) * length * length;
     detail::require_between("rho times the squared norm", change, -largest_value, largest_value);
     if (std::abs(change) < 1 / largest_value) return;
@@ -103,20 +110,7 @@ class RankOneUpdate {
     if (size > 1) mixer_.mix(vectors, std::span<const Index>(order_.data(), size));
     // The last bits of a root are as good as a random draw, and need no state.
     Random random(std::bit_cast<std::uint64_t>(secular_.offset(0)));
-    repair(vectors, order_[random.index(size)]);
-  }
-
-  /// ‖z‖, scaled so that its square neither overflows nor underflows.
-  [[nodiscard]] double coordinates_length(Index size) const {
-    const std::span parts(reinterpret_cast<const Real*>(coordinates_.data()),
-                          size * real_parts<Scalar>);
-    double largest = 1 / largest_value;
-    for (const double part : parts) {
-      largest = (std::max)(largest, std::abs(detail::require_finite("each coordinate", part)));
-    }
-    double sum = 0;
-    for (const double part : parts) sum += (part / largest) * (part / largest);
-    return largest * std::sqrt(sum);
+    if (random.index(repair_period) == 0) repair(vectors, order_[random.index(size)]);
   }
 
   /// Lists the columns that the update mixes in `order_`, by ascending pole, with their real

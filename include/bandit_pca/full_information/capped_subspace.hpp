@@ -1,0 +1,166 @@
+#pragma once
+
+#include <bandit_pca/core/saved_state.hpp>
+#include <bandit_pca/full_information/centring.hpp>
+#include <bandit_pca/full_information/component_order.hpp>
+#include <bandit_pca/sampling/systematic.hpp>
+#include <bandit_pca/spectral/partial_basis.hpp>
+#include <bandit_pca/weights/mirror_weights.hpp>
+#include <utility>
+
+namespace bandit_pca::detail {
+
+/// Whose chances a capped learner's matrix holds: the k directions played, or the d − k left out.
+enum class Weighs { kept, dropped };
+
+/// The one routine of the capped matrix learners: add ±ηxx*, shift all eigenvalues by one scalar,
+/// and clamp. Only the r eigenvectors outside one repeated eigenvalue are stored, so a round takes
+/// O(dr²) time and O(dr) memory. That eigenvalue is entry 0 of the weights; column j has entry j
+/// + 1.
+template <class Derived, AnyScalar ScalarType, Geometry G, Weighs Side>
+class CappedSubspace : public Saveable<Derived> {
+ public:
+  using Scalar = ScalarType;
+  using Action = Matrix<Scalar>;
+  using Feedback = Vector<Scalar>;
+
+  /// A random d×k orthonormal basis, whose projector has the mean `mean_projector()`.
+  const Action& predict() {
+    if (!std::exchange(pending_, true)) {
+      const Index count = systematic_sample_into(chances().tail(stored_rank()),
+                                                 dimension() - stored_rank(), random_, chosen_);
+      gather(chosen_, count, random_, action_);
+    }
+    return action_;
+  }
+
+  template <ExpressionOf<Scalar> Source>
+  void update(const Source& sample) {
+    learn(centring_.stage(sample.matrix()));
+    centring_.commit();
+    pending_ = false;
+  }
+
+  /// The span of the k likeliest directions, with its columns by decreasing variance.
+  [[nodiscard]] Action best() const {
+    Vector<Index> chosen(action_.cols());
+    ComponentOrder<Scalar> order = order_;
+    order.move([&](Action& frame) { gather_likeliest(chosen, frame); });
+    return std::move(order).axes();
+  }
+
+  /// E[P], as a d×d matrix.
+  [[nodiscard]] Matrix<Scalar> mean_projector() const {
+    return basis_.compose(chances().tail(stored_rank()), chances()[0]);
+  }
+
+  /// E‖x − Px‖², for the sample as `update` would centre it.
+  template <ExpressionOf<Scalar> Source>
+  [[nodiscard]] double expected_loss(const Source& sample) const {
+    const auto misses = (1 - offset) - sign * weights_.probabilities().array();
+    return basis_.quadratic(misses.tail(stored_rank()), misses[0],
+                            centring_.centred(sample.matrix()));
+  }
+
+  /// With a self-set rate, a bound on the expected regret so far.
+  [[nodiscard]] std::optional<double> regret_bound() const { return weights_.regret_bound(); }
+  /// r, which sets the cost of a round.
+  [[nodiscard]] Index stored_rank() const { return basis_.rank(); }
+  [[nodiscard]] Index dimension() const { return basis_.dimension(); }
+  [[nodiscard]] std::int64_t rounds() const { return centring_.count(); }
+
+ protected:
+  CappedSubspace(Index dimension, Index rank, std::optional<double> eta, double share, bool center,
+                 Seed seed)
+      : weights_(dimension, weighed(dimension, rank), 1, eta, share),
+        basis_(dimension, 0, (std::min)({dimension, 2 * rank + 2, max_dense_dimension})),
+        centring_(dimension, center),
+        order_(dimension, rank),
+        random_(seed),
+        chosen_(rank),
+        action_(Action::Identity(dimension, rank)) {}
+
+  [[nodiscard]] const Centring<Scalar>& centring() const { return centring_; }
+
+ private:
+  /// A direction with probability p in the weights is played with chance offset + sign·p.
+  static constexpr double offset = Side == Weighs::kept ? 0 : 1;
+  static constexpr double sign = Side == Weighs::kept ? 1 : -1;
+  /// Eigenvalues this near the repeated one differ from it only by the rounding of the shift.
+  static constexpr double same_value = 8 * std::numeric_limits<double>::epsilon();
+
+  /// A basis may have as many entries as the largest d×d matrix.
+  static Index weighed(Index dimension, Index rank) {
+    const Index most = max_dense_dimension * max_dense_dimension / require_dimension(dimension);
+    require_count("rank", rank, 1, (std::min)(dimension, most));
+    return Side == Weighs::kept ? rank : dimension - rank;
+  }
+
+  [[nodiscard]] auto chances() const { return offset + sign * weights_.probabilities().array(); }
+
+  void learn(const Vector<DoubleOf<Scalar>>& x) {
+    const double length = magnitude(x);
+    const double size = length * length;
+    const double step = weights_.step(size);
+    double gain = 0;
+    if (size > 0) {
+      if (basis_.locate(x, length)) weights_.append();
+      gain = sign * size * basis_.quadratic(weights_.probabilities().tail(stored_rank()));
+      basis_.add(weights_.coordinates().tail(stored_rank()), sign * step * size);
+    }
+    weights_.finish(size, -gain);
+    prune();
+    if (order_.is_due(rounds() + 1)) {
+      order_.move([&](Action& frame) { gather_likeliest(chosen_, frame); });
+    }
+    if (size > 0) order_.add(basis_.direction(), size);
+  }
+
+  /// Forgets the eigenvectors whose value has become the repeated one.
+  void prune() {
+    for (Index j = stored_rank() - 1; j >= 0; --j) {
+      if (std::abs(weights_.coordinates()[j + 1] - weights_.coordinates()[0]) > same_value)
+        continue;
+      weights_.remove(j + 1);
+      basis_.remove(j);
+    }
+  }
+
+  /// Writes `count` stored columns to `frame`, and draws the others from the repeated eigenspace.
+  void gather(const Vector<Index>& chosen, Index count, Random& random, Action& frame) const {
+    for (Index j = 0; j < count; ++j) frame.col(j) = basis_.vectors().col(chosen[j]);
+    basis_.complete(frame, count, random);
+  }
+
+  /// Samples only ever raise a direction's chance, so the stored ones all beat the repeated one.
+  void gather_likeliest(Vector<Index>& chosen, Action& frame) const {
+    const Index count = (std::min)(frame.cols(), stored_rank());
+    select_largest(sign * weights_.coordinates().tail(stored_rank()), count, chosen);
+    Random fixed;
+    gather(chosen, count, fixed, frame);
+  }
+
+  friend class Saveable<Derived>;
+  friend class Archive;
+  [[nodiscard]] Shape shape() const { return {dimension(), action_.cols()}; }
+  static Index least_saved(Shape shape) { return shape.dimension * shape.rank; }
+  static Derived blank(Shape shape) { return Derived(shape.dimension, shape.rank); }
+
+  void fields(Archive& archive) {
+    archive(weights_, basis_, centring_, order_, random_, action_, pending_);
+    if (!archive.loading()) return;
+    archive.require(weights_.size() == stored_rank() + 1);
+    archive.require(looks_orthonormal(action_, action_.cols()));
+  }
+
+  MirrorWeights<G> weights_;
+  PartialBasis<Scalar> basis_;
+  Centring<Scalar> centring_;
+  ComponentOrder<Scalar> order_;
+  Random random_;
+  Vector<Index> chosen_;
+  Action action_;
+  bool pending_ = false;
+};
+
+}  // namespace bandit_pca::detail

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/spectral/hermitian_solver.hpp>
+#include <bandit_pca/spectral/partial_basis.hpp>
+#include <bit>
+#include <cstdint>
+#include <numeric>
+
+namespace bandit_pca::detail {
+
+/// Finds the principal axes within a learner's subspace, in O(dk) a sample. The learner's own
+/// weights cannot: the leading directions all sit at the cap, where they mix freely.
+///
+/// It keeps the k×k scatter of the samples in a frame, which now and then moves to the subspace.
+template <AnyScalar Scalar>
+class ComponentOrder {
+ public:
+  ComponentOrder(Index dimension, Index rank)
+      : frame_(Matrix<Scalar>::Identity(dimension, rank)),
+        next_frame_(dimension, rank),
+        scatter_(Matrix<Wide>::Zero(rank, rank)),
+        turn_(rank, rank),
+        half_turned_(rank, rank),
+        coordinates_(rank) {}
+
+  /// Four times while the count doubles. More often would follow a shift sooner, and lose more of
+  /// the scatter to the jitter of the subspace.
+  static bool is_due(std::int64_t rounds) {
+    const auto count = static_cast<std::uint64_t>(rounds);
+    return count > 0 && count >> std::countr_zero(count) < 8;
+  }
+
+  /// Moves to the frame that `fill` writes.
+  template <std::invocable<Matrix<Scalar>&> Fill>
+  void move(Fill fill) {
+    fill(next_frame_);
+    for (Index j = 0; j < frame_.cols(); ++j) {
+      coordinates_.noalias() = next_frame_.adjoint() * frame_.col(j);
+      turn_.col(j) = coordinates_.template cast<Wide>();
+    }
+    for (int side = 0; side < 2; ++side) {
+      for (Index j = 0; j < frame_.cols(); ++j) {
+        half_turned_.col(j).noalias() = turn_ * scatter_.col(j);
+      }
+      scatter_ = half_turned_.adjoint();
+    }
+    frame_.swap(next_frame_);
+  }
+
+  /// Counts a sample with this unit direction and squared norm.
+  void add(const Vector<Scalar>& direction, double size) {
+    coordinates_.noalias() = frame_.adjoint() * direction;
+    for (Index j = 0; j < frame_.cols(); ++j) {
+      const Wide weight = size * Wide(Eigen::numext::conj(coordinates_[j]));
+      scatter_.col(j) += weight * coordinates_.template cast<Wide>();
+    }
+  }
+
+  /// The frame, turned to the axes of the scatter by decreasing variance. Uses the scatter up.
+  [[nodiscard]] Matrix<Scalar> axes() && {
+    HermitianSolver<Wide> solver(frame_.cols());
+    solver.compute(scatter_);
+    std::vector<Index> order(frame_.cols());
+    std::iota(order.begin(), order.end(), Index{0});
+    std::stable_sort(order.begin(), order.end(),
+                     [&](Index i, Index j) { return solver.values()[i] > solver.values()[j]; });
+    for (Index j = 0; j < frame_.cols(); ++j) {
+      coordinates_ = solver.vectors().col(order[j]).template cast<Scalar>();
+      next_frame_.col(j).noalias() = frame_ * coordinates_;
+    }
+    return std::move(next_frame_);
+  }
+
+ private:
+  using Wide = DoubleOf<Scalar>;
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(frame_, scatter_);
+    if (!archive.loading()) return;
+    archive.require(looks_orthonormal(frame_, frame_.cols()) && magnitude(scatter_) <= 1e250);
+  }
+
+  Matrix<Scalar> frame_;
+  Matrix<Scalar> next_frame_;
+  Matrix<Wide> scatter_;
+  Matrix<Wide> turn_;
+  Matrix<Wide> half_turned_;
+  Vector<Scalar> coordinates_;
+};
+
+}  // namespace bandit_pca::detail

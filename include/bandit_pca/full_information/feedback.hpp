@@ -1,0 +1,62 @@
+#pragma once
+
+#include <bandit_pca/core/arguments.hpp>
+#include <bandit_pca/core/magnitude.hpp>
+#include <utility>
+
+namespace bandit_pca {
+
+/// The matrix weight·xx*. To play many rounds without allocating, keep one and assign its `vector`.
+template <AnyScalar Scalar = double>
+struct RankOne {
+  Vector<Scalar> vector;
+  double weight = 1;
+};
+
+/// A covariance, as a matrix or a `RankOne`, with the gains of the same round.
+template <class Covariance>
+struct WithGains {
+  Covariance covariance;
+  Vector<double> gains;
+};
+
+namespace detail {
+
+/// Copies a row or column of any size. Its values are for the learner to check.
+template <AnyScalar Scalar, ExpressionOf<Scalar> Source>
+Vector<Scalar> owned_vector(const char* name, const Source& source) {
+  if (source.rows() != 1 && source.cols() != 1) {
+    fail(name, " must be a vector, but is ", source.rows(), "x", source.cols());
+  }
+  return source.derived().matrix().template cast<Scalar>().reshaped();
+}
+
+/// Copies and checks the vector of `loss`, and returns its norm.
+template <AnyScalar Scalar, AnyScalar Wide>
+double read_rank_one(const RankOne<Scalar>& loss, Vector<Wide>& workspace) {
+  require_finite("the weight of rank_one", loss.weight);
+  copy_vector("the vector of rank_one", loss.vector, workspace);
+  return require_between("the norm of the vector of rank_one", magnitude(workspace), 0, 1e150);
+}
+
+}  // namespace detail
+
+/// Stands for the matrix weight·xx*, and owns a copy of x.
+template <Expression Source>
+RankOne<typename Source::Scalar> rank_one(const Source& x, double weight = 1) {
+  return {detail::owned_vector<typename Source::Scalar>("x", x), weight};
+}
+
+/// `SimplexEg`'s feedback for the loss −wᵀg + risk_aversion·wᵀCw. It owns copies of both.
+template <ExpressionOf<double> Covariance, ExpressionOf<double> Gains>
+WithGains<Matrix<typename Covariance::Scalar>> with_gains(const Covariance& covariance,
+                                                          const Gains& gains) {
+  return {covariance, detail::owned_vector<double>("gains", gains)};
+}
+
+template <RealScalar Real, ExpressionOf<double> Gains>
+WithGains<RankOne<Real>> with_gains(RankOne<Real> covariance, const Gains& gains) {
+  return {std::move(covariance), detail::owned_vector<double>("gains", gains)};
+}
+
+}  // namespace bandit_pca
