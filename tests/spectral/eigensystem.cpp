@@ -16,7 +16,7 @@ TEMPLATE_TEST_CASE("a pair update adds its term to the dense matrix", "", ALL_SC
     const double entry = t % 10 == 0 ? 0 : random.normal();
     expected += support::dense_term({pair, entry}, support::dense(system.vectors()));
     const auto rotation = system.add({pair, scale * entry});
-    REQUIRE(std::abs(rotation.sin) <= rotation.cos + 1e-15);
+    REQUIRE(std::abs(rotation.tan) <= 1 + 1e-15);
   }
   CHECK(support::distance(support::dense(system.compose(system.values() / scale)), expected) <
         support::tolerance<TestType>);

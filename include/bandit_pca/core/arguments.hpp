@@ -57,6 +57,13 @@ inline double require_between(const char* name, double value, double least, doub
   return value;
 }
 
+/// As `require_between(name, value, -most, most)`, in one comparison, for use in every round.
+inline void require_size(const char* name, double value, double most) {
+  if ((std::bit_cast<std::uint64_t>(value) << 1U) > (std::bit_cast<std::uint64_t>(most) << 1U)) {
+    fail(name, " must be in [", -most, ", ", most, "], but is ", value);
+  }
+}
+
 inline Index require_count(const char* name, Index value, Index least, Index most) {
   if (value < least || value > most) {
     fail(name, " must be in [", least, ", ", most, "], but is ", value);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/core/errors.hpp>
+#include <bandit_pca/core/arguments.hpp>
 #include <bandit_pca/core/types.hpp>
 #include <concepts>
 #include <cstdint>
@@ -23,7 +23,12 @@ concept Learner = requires(L& learner, const L& view, const typename L::Feedback
   { view.rounds() } -> std::same_as<std::int64_t>;
 };
 
+/// The largest size of a loss that a bandit learner takes. Its square is still far from overflow.
+inline constexpr double max_loss = 1e100;
+
 namespace detail {
+
+inline void require_loss(double loss) { require_size("loss", loss, max_loss); }
 
 inline void require_pending(const char* call, bool pending) {
   if (!pending) fail<std::logic_error>(call, " needs a pending predict(), but there is none");

@@ -57,17 +57,26 @@ class Eigensystem {
   /// Adds `term`, and returns the rotation that this took. Columns keep their phase:
   /// uᵢ ← cos·uᵢ − s·sin·uⱼ and uⱼ ← cos·uⱼ + s̄·sin·uᵢ.
   PairRotation add(const PairTerm& term) {
-    const auto& [pair, entry] = term;
+    return add(term, [](const PairRotation&) {});
+  }
+
+  /// The same, calling `meanwhile` once the eigenvalues are new and before the vectors are. Scalar
+  /// work that the next round waits for belongs there: the pass over memory then hides its latency.
+  template <std::invocable<const PairRotation&> Work>
+  EIGEN_ALWAYS_INLINE PairRotation add(const PairTerm& term, Work meanwhile) {
+    const auto [pair, entry] = term;
     require_valid(pair);
-    detail::require_between("the term's entry", entry, -largest_entry, largest_entry);
+    detail::require_size("the term's entry", entry, largest_entry);
+    PairRotation rotation;
     if (pair.i == pair.j) {
       values_[pair.i] += entry;
-      return {};
+    } else {
+      rotation = PairRotation::of(values_[pair.i], values_[pair.j], entry);
+      values_[pair.i] -= rotation.shift;
+      values_[pair.j] += rotation.shift;
     }
-    const auto rotation = PairRotation::of(values_[pair.i], values_[pair.j], entry);
-    values_[pair.i] -= rotation.shift;
-    values_[pair.j] += rotation.shift;
-    rotate(pair, rotation);
+    meanwhile(rotation);
+    if (pair.i != pair.j) rotate(pair, rotation);
     return rotation;
   }
 
@@ -89,11 +98,12 @@ class Eigensystem {
   }
 
   void rotate(const Pair& pair, const PairRotation& rotation) {
-    const auto sin = static_cast<Real>(pair.phase.sign() * rotation.sin);
+    const double cos = std::sqrt(rotation.cos_squared());
+    const double sin = pair.phase.sign() * rotation.tan * cos;
     if (ComplexScalar<Scalar> && pair.phase.imaginary()) {
-      detail::rotate<true, Real>(reals(), rotation.cos, sin, column(pair.i), column(pair.j));
+      detail::rotate<true, Real>(reals(), cos, sin, column(pair.i), column(pair.j));
     } else {
-      detail::rotate<false, Real>(reals(), rotation.cos, sin, column(pair.i), column(pair.j));
+      detail::rotate<false, Real>(reals(), cos, sin, column(pair.i), column(pair.j));
     }
     if (++unrepaired_ == repair_period) repair(pair);
   }
@@ -131,6 +141,7 @@ class Eigensystem {
     archive(values_, vectors_, unrepaired_, reference_);
     archive.require(unrepaired_ >= 0 && unrepaired_ < repair_period);
     archive.require(reference_ >= 0 && reference_ < dimension());
+    archive.require(values_.cwiseAbs().maxCoeff() < 1e300);
     for (Index k = 0; k < dimension(); ++k) {
       archive.require(std::abs(vectors_.col(k).squaredNorm() - 1) < 0.01);
     }

@@ -27,10 +27,12 @@ struct PairTerm {
 
 /// The Jacobi rotation, by the smaller angle, that diagonalises [[a, c], [c, b]].
 struct PairRotation {
-  double cos = 1;
-  double sin = 0;
+  double tan = 0;
   /// The eigenvalues are a − shift and b + shift.
   double shift = 0;
+
+  [[nodiscard]] double cos_squared() const { return 1 / (1 + tan * tan); }
+  [[nodiscard]] double sin_squared() const { return tan * tan * cos_squared(); }
 
   [[nodiscard]] static PairRotation of(double a, double b, double c) {
     if (c == 0) return {};
@@ -40,9 +42,8 @@ struct PairRotation {
     const double radius =
         square > 1e-290 && square < 1e290 ? std::sqrt(square) : std::hypot(half_gap, c);
     const double sum = radius + std::abs(half_gap);
-    const double tangent = c / std::copysign(sum, half_gap);
-    const double cosine = std::sqrt(sum / (2 * radius));
-    return {.cos = cosine, .sin = tangent * cosine, .shift = tangent * c};
+    const double tangent = std::copysign(1.0, half_gap) * c / sum;
+    return {.tan = tangent, .shift = tangent * c};
   }
 };
 
