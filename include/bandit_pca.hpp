@@ -2,6 +2,7 @@
 
 /// Everything but bandit_pca/simulation/.
 
+#include <bandit_pca/bandit/log_det_omd.hpp>
 #include <bandit_pca/baselines/ccipca.hpp>
 #include <bandit_pca/baselines/perturbed_set_leader.hpp>
 #include <bandit_pca/baselines/perturbed_subspace_leader.hpp>
@@ -18,6 +19,7 @@
 #include <bandit_pca/full_information/matrix_hedge.hpp>
 #include <bandit_pca/full_information/simplex_eg.hpp>
 #include <bandit_pca/sampling/corner_decomposition.hpp>
+#include <bandit_pca/sampling/dense_sampler.hpp>
 #include <bandit_pca/sampling/systematic.hpp>
 #include <bandit_pca/spectral/rank_one_update.hpp>
 #include <bandit_pca/weights/capping.hpp>

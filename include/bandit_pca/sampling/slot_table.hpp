@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/core/random.hpp>
+#include <concepts>
+#include <cstdint>
+
+namespace bandit_pca::detail {
+
+/// Exact draws in O(1) from probabilities that keep changing.
+///
+/// Each index owns enough equal slots to cover its probability. A draw picks a slot and accepts it
+/// with the share of that cover which is in use now. So a probability may fall for free, and rise
+/// for the price of a few more slots.
+class SlotTable {
+ public:
+  explicit SlotTable(Index size)
+      : owners_(Vector<std::uint16_t>::Zero(capacity * size + stride)),
+        counts_(Vector<int>::Zero(size)),
+        slots_a_unit_(static_cast<double>(resolution * size)) {}
+
+  void clear() {
+    used_ = 0;
+    counts_.setZero();
+  }
+
+  /// Gives index i slots enough for `probability`. False if the table is too full.
+  bool cover(Index i, double probability) {
+    const double wanted = probability * slots_a_unit_ - counts_[i];
+    if (wanted <= 0) return true;
+    if (!(wanted < static_cast<double>(capacity * counts_.size() - used_))) return false;
+    const auto added = static_cast<int>(wanted) + 1;
+    for (int k = 0; k < added; k += stride) {
+      std::fill_n(&owners_[used_ + k], stride, static_cast<std::uint16_t>(i));
+    }
+    used_ += added;
+    counts_[i] += added;
+    return true;
+  }
+
+  /// The most that index i's probability may be.
+  [[nodiscard]] double covered(Index i) const { return counts_[i] / slots_a_unit_; }
+
+  /// Draws i with `probability(i)`. These must sum to 1, and each must be covered.
+  template <std::invocable<Index> Probability>
+  Index draw(Random& random, Probability probability) const {
+    // Seven tries in eight succeed, so the limit binds only if the probabilities are not as
+    // promised.
+    for (int tries = 1;; ++tries) {
+      const double position = random.uniform() * static_cast<double>(used_);
+      const auto slot = static_cast<Index>(position);
+      const Index i = owners_[slot];
+      const double level = (position - static_cast<double>(slot)) * counts_[i];
+      if (level < probability(i) * slots_a_unit_ || tries == 100) [[likely]] {
+        return i;
+      }
+    }
+  }
+
+ private:
+  /// Slots for a probability of 1/d. More waste fewer draws, and take longer to lay out.
+  static constexpr Index resolution = 28;
+  /// Slots an index, on average, at which the table is full. More are laid out less often, and
+  /// waste more draws.
+  static constexpr Index capacity = 32;
+  /// Slots are written this many at a time, as whole vectors, and the surplus is ignored.
+  static constexpr int stride = 32;
+  static_assert(max_dense_dimension - 1 <= UINT16_MAX);
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(used_);
+    archive.require(used_ > 0 && used_ <= capacity * counts_.size());
+    if (archive.loading()) counts_.setZero();
+    for (Index slot = 0; slot < used_; ++slot) {
+      archive(owners_[slot]);
+      archive.require(owners_[slot] < counts_.size());
+      if (archive.loading()) ++counts_[owners_[slot]];
+    }
+  }
+
+  Vector<std::uint16_t> owners_;
+  Vector<int> counts_;
+  double slots_a_unit_;
+  Index used_ = 0;
+};
+
+}  // namespace bandit_pca::detail
