@@ -17,6 +17,7 @@
 #include <bandit_pca/full_information/centring.hpp>
 #include <bandit_pca/full_information/gain_meg.hpp>
 #include <bandit_pca/full_information/matrix_hedge.hpp>
+#include <bandit_pca/full_information/online_pca.hpp>
 #include <bandit_pca/full_information/simplex_eg.hpp>
 #include <bandit_pca/sampling/corner_decomposition.hpp>
 #include <bandit_pca/sampling/dense_sampler.hpp>

@@ -1,5 +1,8 @@
+#include <bandit_pca/full_information/simplex_eg.hpp>
+#include <bandit_pca/simulation/covariances.hpp>
 #include <bandit_pca/simulation/loss_matrices.hpp>
 #include <bandit_pca/simulation/loss_vectors.hpp>
+#include <bandit_pca/simulation/regret.hpp>
 #include <bandit_pca/simulation/simplex_minimum.hpp>
 #include <bandit_pca/simulation/subspace_samples.hpp>
 #include <support/catch.hpp>
@@ -73,4 +76,31 @@ TEST_CASE("simplex_minimum finds a planted minimum") {
     REQUIRE(std::abs(bp::detail::simplex_minimum(scale * quadratic, scale * gains) / scale -
                      weights.dot(pull - gains)) < 1e-10);
   }
+}
+
+TEST_CASE("LossMatrices expands a rank-one loss") {
+  bp::LossMatrices<double, bp::RankOne<double>> environment(
+      2, [](std::int64_t) { return bp::rank_one(Eigen::Vector2d(3, 4), -2); });
+  REQUIRE(environment.respond(Eigen::Vector2d(0, 1)).loss == -32);
+  REQUIRE(std::abs(environment.best_loss() + 50) < 1e-12);
+}
+
+TEST_CASE("Covariances charges variance less gains") {
+  const Eigen::MatrixXd covariance{{1, 0}, {0, 3}};
+  bp::Covariances<double> plain(
+      2, [&](std::int64_t) -> const auto& { return covariance; });
+  REQUIRE(plain.respond(Eigen::Vector2d(0.5, 0.5)).loss == 1);
+  REQUIRE(std::abs(plain.best_loss() - 0.75) < 1e-12);
+
+  // A weight w on the first entry costs 2(2w − 1)² − 4w, which is least at w = 3/4.
+  bp::Covariances<double, bp::WithGains<bp::RankOne<double>>> market(
+      2,
+      [](std::int64_t) {
+        return bp::with_gains(bp::rank_one(Eigen::Vector2d(1, -1)), Eigen::Vector2d(4, 0));
+      },
+      {.risk_aversion = 2});
+  bp::SimplexEg<double> learner(2, {.risk_aversion = 2});
+  const double regret = bp::regret(learner, market, 1'000);
+  REQUIRE(std::abs(market.best_loss() + 2'500) < 1e-8);
+  REQUIRE((regret >= 0.5 && regret < 50));
 }

@@ -91,8 +91,9 @@ class Ccipca {
     const double reach = a + step * energy;
     const double length = std::sqrt(a * a + step * std::norm(overlap) * (a + reach));
     if (length < 1e-100) return;
-    direction = (a / length) * direction + (step * overlap / length) * residual_;
-    residual_ -= (reach / length * Eigen::numext::conj(overlap)) * direction;
+    detail::add_scaled<Wide>(dimension(), a / length, direction.data(), step * overlap / length,
+                             residual_.data());
+    detail::add_scaled(residual_, -reach / length * Eigen::numext::conj(overlap), direction);
     variances_(j) = scale * length;
   }
 

@@ -86,7 +86,15 @@ class Centring {
  private:
   template <ExpressionOf<Scalar> Source>
   static void read(const Source& sample, Vector<Wide>& values) {
-    detail::copy_vector("sample", sample, values);
+    if constexpr (Source::IsVectorAtCompileTime) {
+      // One pass clears nearly every sample; the rest are looked at entry by entry.
+      if (sample.size() == values.size()) {
+        values = sample.matrix().template cast<Wide>();
+        const double energy = values.squaredNorm();
+        if (detail::is_finite(energy) && std::sqrt(energy) < max_sample_entry<Scalar>) return;
+      }
+    }
+    detail::copy_vector("sample", sample.matrix().derived(), values);
     if (const double found = largest(values); found > max_sample_entry<Scalar>) {
       detail::fail("sample must have no entry beyond ", max_sample_entry<Scalar>, ", but has ",
                    found);

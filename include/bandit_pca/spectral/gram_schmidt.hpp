@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/core/types.hpp>
+#include <bandit_pca/spectral/add_scaled.hpp>
 #include <cmath>
 
 namespace bandit_pca::detail {
@@ -12,7 +12,7 @@ bool make_orthogonal(const Matrix<Scalar>& basis, Index count, Eigen::Ref<Vector
   // A pass that leaves most of the length leaves it orthogonal, and two passes are enough.
   double before = vector.squaredNorm();
   for (int pass = 0; pass < 2; ++pass) {
-    for (Index j = 0; j < count; ++j) vector -= basis.col(j).dot(vector) * basis.col(j);
+    for (Index j = 0; j < count; ++j) add_scaled(vector, -basis.col(j).dot(vector), basis.col(j));
     const double after = vector.squaredNorm();
     if (after > before / 2 && after > 1e-200) {
       vector *= 1 / std::sqrt(after);

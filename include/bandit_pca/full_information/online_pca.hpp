@@ -1,0 +1,174 @@
+#pragma once
+
+#include <bandit_pca/core/saved_state.hpp>
+#include <bandit_pca/full_information/centring.hpp>
+#include <bandit_pca/full_information/online_pca/regularised_expert.hpp>
+#include <bandit_pca/full_information/online_pca/subspace_draw.hpp>
+#include <bandit_pca/full_information/online_pca/truncated_expert.hpp>
+#include <bandit_pca/full_information/online_pca/two_experts.hpp>
+#include <optional>
+
+namespace bandit_pca {
+
+struct OnlinePcaOptions {
+  /// Whether to take the running mean from each sample.
+  bool center = true;
+  /// The most directions that the sketch may grow to, which bounds memory and time. At least k;
+  /// left out, max(256, 16k).
+  std::optional<Index> max_rank = std::nullopt;
+  Seed seed = 0;
+};
+
+/// Streaming PCA with nothing to tune, in O(d·rank) memory, with a regret bound on every stream.
+///
+/// Samples enter two sketches of the scatter matrix in blocks. One never underestimates a direction
+/// and plays at random, which gives the bound; the other is a truncated SVD, which is sharper on a
+/// steady stream. AdaHedge chooses between them. Both are in double precision whatever the scalar.
+template <AnyScalar ScalarType = double>
+class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
+ public:
+  using Scalar = ScalarType;
+  using Real = RealOf<Scalar>;
+  using Action = Matrix<Scalar>;
+  using Feedback = Vector<Scalar>;
+  using Options = OnlinePcaOptions;
+
+  explicit OnlinePca(Index dimension, Index rank, Options options = {})
+      : regularised_(dimension, rank, checked_max_rank(dimension, rank, options),
+                     block_capacity(rank)),
+        truncated_(dimension, rank, block_capacity(rank)),
+        centring_(dimension, options.center),
+        block_(dimension, block_capacity(rank)),
+        action_(dimension, rank),
+        random_(options.seed) {}
+
+  /// A random d×k orthonormal basis.
+  const Action& predict() {
+    if (!std::exchange(pending_, true)) {
+      const bool first = random_.uniform() < experts_.first_weight();
+      action_.draw(first ? regularised_.subspace() : truncated_.subspace(), first, random_);
+    }
+    return action_.basis();
+  }
+
+  template <ExpressionOf<Scalar> Source>
+  void update(const Source& sample) {
+    block_.add(centring_.add(sample));
+    pending_ = false;
+    if (!block_is_full()) return;
+    block_.close();
+    const double regularised_gain = regularised_.absorb(block_);
+    experts_.update(regularised_gain - truncated_.absorb(block_));
+    block_.clear();
+    action_.forget();
+  }
+
+  /// The k principal directions, by decreasing variance. Costs about as much as a block of samples.
+  [[nodiscard]] Action best() const {
+    const auto sketch = best_sketch();
+    Matrix<Wide> basis = Matrix<Wide>::Zero(dimension(), rank());
+    const Index found = (std::min)(rank(), sketch.rank());
+    basis.leftCols(found) = sketch.directions().leftCols(found);
+    detail::gram_schmidt(basis, 0, rank());
+    return basis.template cast<Scalar>();
+  }
+
+  /// The sketch's estimate of the scatter along each column of `best()`, over t − 1.
+  [[nodiscard]] Vector<Real> explained_variance() const {
+    const auto sketch = best_sketch();
+    Vector<double> scatter =
+        Vector<double>::Constant(rank(), trusts_regularised() ? regularised_.floor() : 0);
+    const Index found = (std::min)(rank(), sketch.rank());
+    scatter.head(found) += sketch.values().head(found);
+    return (scatter / (std::max<double>)(1, rounds() - 1)).template cast<Real>();
+  }
+
+  /// Zero if `center` is off.
+  [[nodiscard]] Vector<Scalar> mean() const { return centring_.mean().template cast<Scalar>(); }
+
+  /// E‖x − Px‖² for this round's random projector P, where x is the sample as `update` centres it.
+  template <ExpressionOf<Scalar> Source>
+  [[nodiscard]] double expected_loss(const Source& sample) const {
+    const Vector<Wide> x = centring_.centred(sample);
+    const double gain =
+        std::lerp(truncated_.subspace().expected_gain(x), regularised_.subspace().expected_gain(x),
+                  experts_.first_weight());
+    return x.squaredNorm() - gain;
+  }
+
+  /// E[P], which is d×d.
+  [[nodiscard]] Matrix<Scalar> mean_projector() const {
+    const Index d = detail::require_dense_dimension(dimension());
+    Matrix<Wide> sum = Matrix<Wide>::Zero(d, d);
+    regularised_.subspace().add_mean_projector(experts_.first_weight(), sum);
+    truncated_.subspace().add_mean_projector(1 - experts_.first_weight(), sum);
+    return sum.template cast<Scalar>();
+  }
+
+  /// A proven upper bound on the total `expected_loss` so far, less the loss of batch PCA.
+  [[nodiscard]] double regret_bound() const {
+    return regularised_.regret_bound() + experts_.regret_bound() + block_.samples().squaredNorm();
+  }
+
+  /// The number of directions that the larger sketch holds now.
+  [[nodiscard]] Index sketch_rank() const { return regularised_.subspace().sketch.rank(); }
+  /// k.
+  [[nodiscard]] Index rank() const { return action_.basis().cols(); }
+  [[nodiscard]] Index dimension() const { return centring_.dimension(); }
+  [[nodiscard]] std::int64_t rounds() const { return centring_.count(); }
+
+ private:
+  using Wide = DoubleOf<Scalar>;
+
+  /// B. Longer blocks share the cost of an eigensystem among more samples, but react later.
+  static Index block_capacity(Index rank) {
+    return (std::min)(8 * rank, (std::max<Index>)(24, 2 * rank));
+  }
+
+  /// The first blocks are short, so that what is played never lags by more than 1/16 of the rounds.
+  [[nodiscard]] bool block_is_full() const {
+    return block_.size() == block_.capacity() || block_.size() > (rounds() - block_.size()) / 16;
+  }
+
+  static Index checked_max_rank(Index dimension, Index rank, const Options& options) {
+    detail::require_subspace(dimension, rank);
+    if (!options.max_rank) return (std::max<Index>)(256, 16 * rank);
+    return detail::require_count("max_rank", *options.max_rank, rank, max_dimension);
+  }
+
+  [[nodiscard]] bool trusts_regularised() const {
+    return regularised_.floor() == 0 || experts_.lead() >= 0;
+  }
+
+  /// The sketch to recommend from, with the waiting samples in it.
+  [[nodiscard]] detail::LowRankSketch<Wide> best_sketch() const {
+    auto sketch = (trusts_regularised() ? regularised_.subspace() : truncated_.subspace()).sketch;
+    if (block_.size() == 0) return sketch;
+    auto block = block_;
+    block.close();
+    sketch.analyse(block);
+    sketch.keep(block, rank(), 0);
+    return sketch;
+  }
+
+  friend class detail::Saveable<OnlinePca>;
+  friend class detail::Archive;
+  static constexpr std::string_view saved_name = "OnlinePca";
+  [[nodiscard]] detail::Shape shape() const { return {dimension(), rank()}; }
+  static Index least_saved(detail::Shape shape) { return shape.dimension * shape.rank; }
+  static OnlinePca blank(detail::Shape shape) { return OnlinePca(shape.dimension, shape.rank); }
+  void fields(detail::Archive& archive) {
+    archive(regularised_, truncated_, experts_, centring_, block_, action_, random_, pending_);
+  }
+
+  detail::RegularisedExpert<Wide> regularised_;
+  detail::TruncatedExpert<Wide> truncated_;
+  detail::TwoExperts experts_;
+  Centring<Scalar> centring_;
+  detail::SampleBlock<Wide> block_;
+  detail::SubspaceDraw<Scalar> action_;
+  Random random_;
+  bool pending_ = false;
+};
+
+}  // namespace bandit_pca

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <bandit_pca/full_information/online_pca/weighted_sketch.hpp>
+#include <bandit_pca/weights/clipping.hpp>
+
+namespace bandit_pca::detail {
+
+/// Follows the regularised leader on a sketch S = bI + U·diag(λ)·U* that never falls below the
+/// scatter matrix: direction i has the chance clip(η(λᵢ − ν), 0, 1), and the rate is η = αD/Δ.
+/// docs/online-pca.md proves its `regret_bound`.
+template <AnyScalar Scalar>
+class RegularisedExpert {
+ public:
+  RegularisedExpert(Index dimension, Index rank, Index max_rank, Index block_capacity)
+      : max_rank_(max_rank), subspace_(dimension, rank, usual_rank(rank), block_capacity) {
+    weigh();
+  }
+
+  /// Takes in a closed block, and returns the expected gain on it.
+  double absorb(const SampleBlock<Scalar>& block) {
+    auto& sketch = subspace_.sketch;
+    if (gaps_ == 0) gaps_ = first_gap * block.energy();
+    const double rate = this->rate();
+    sketch.analyse(block);
+    const double gain = subspace_.expected_gain(block);
+    const double before = potential(sketch.values(), rate);
+    const double after = potential(sketch.sum_values(), rate);
+    gaps_ += (std::max)(0.0, after - before - gain);
+
+    const Index wanted = (chances_.segment(1, sketch.sum_values().size()).array() > 0).count();
+    const Index count = (std::min)((std::max)(wanted, usual_rank(subspace_.rank())), max_rank_);
+    const double cut = count < sketch.sum_values().size() ? sketch.sum_values()(count) : 0;
+    sketch.keep(block, count, cut);
+    floor_ += cut;
+    if (wanted > count) {
+      overflow_ +=
+          (std::max)(0.0, potential(sketch.values(), rate) + subspace_.rank() * cut - after);
+    }
+    weigh();
+    return gain;
+  }
+
+  [[nodiscard]] double regret_bound() const { return (1 + 1 / boldness) * gaps_ + overflow_; }
+  /// b. While it is 0, the sketch is the scatter matrix itself.
+  [[nodiscard]] double floor() const { return floor_; }
+  WeightedSketch<Scalar>& subspace() { return subspace_; }
+  [[nodiscard]] const WeightedSketch<Scalar>& subspace() const { return subspace_; }
+
+ private:
+  /// α. Larger follows the leader more closely and keeps fewer directions, but loosens the bound.
+  static constexpr double boldness = 10;
+  /// Where Δ starts, as a share of the first block's energy: small enough never to matter.
+  static constexpr double first_gap = 1e-6;
+
+  /// n. More directions lose less to each cut, and cost time.
+  static Index usual_rank(Index rank) { return 2 * rank + 4; }
+
+  [[nodiscard]] double rate() const {
+    const auto k = static_cast<double>(subspace_.rank());
+    // D is at least 1/4 unless k = d, when every chance is 1 at any rate.
+    const double radius = (std::max)(0.25, k * (1 - k / subspace_.sketch.dimension()) / 2);
+    return boldness * radius / (std::max)(gaps_, 1e-290);
+  }
+
+  /// Leaves the chances of a sketch with these eigenvalues in `chances_`, the shared one first.
+  void clip(const ConstValues& values, double rate) {
+    if (heights_.size() <= subspace_.sketch.sum_capacity()) {
+      heights_.setZero(subspace_.sketch.sum_capacity() + 1);
+      chances_.setZero(heights_.size());
+    }
+    const Index size = values.size();
+    heights_.segment(1, size) = values;
+    clip_into(heights_.head(size + 1), subspace_.sketch.dimension() - size, rate, subspace_.rank(),
+              chances_.head(size + 1));
+  }
+
+  /// Φ, less terms that depend only on b and the rate.
+  double potential(const ConstValues& values, double rate) {
+    clip(values, rate);
+    const auto chances = chances_.head(values.size() + 1);
+    const double squares =
+        repeated_sum(chances.cwiseAbs2(), subspace_.sketch.dimension() - values.size());
+    return chances.tail(values.size()).dot(values) - squares / (2 * rate);
+  }
+
+  void weigh() {
+    clip(subspace_.sketch.values(), rate());
+    subspace_.new_chances() = chances_.head(subspace_.sketch.rank() + 1);
+  }
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(max_rank_, floor_, gaps_, overflow_, subspace_.sketch);
+    archive.require(max_rank_ >= subspace_.rank());
+    for (const double sum : {floor_, gaps_, overflow_}) archive.require(sum >= 0 && sum <= 1e250);
+    if (archive.loading()) weigh();
+  }
+
+  Index max_rank_;
+  WeightedSketch<Scalar> subspace_;
+  double floor_ = 0;
+  /// Δ: by how much Φ has grown beyond the gains.
+  double gaps_ = 0;
+  /// By how much Φ has grown because `max_rank_` forced out directions that had a chance.
+  double overflow_ = 0;
+  Vector<double> heights_;
+  Vector<double> chances_;
+};
+
+}  // namespace bandit_pca::detail

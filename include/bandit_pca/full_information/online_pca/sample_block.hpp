@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/core/archive.hpp>
+#include <bandit_pca/spectral/tall_products.hpp>
+
+namespace bandit_pca::detail {
+
+/// The largest entry of any real or imaginary part, or 0 if there is none.
+template <Expression Source>
+double largest_part(const Source& values) {
+  double largest = 0;
+  for (const auto& entry : values.reshaped()) {
+    largest = (std::max)({largest, std::abs(std::real(entry)), std::abs(std::imag(entry))});
+  }
+  return largest;
+}
+
+/// Samples that wait to enter the sketches together, so that the work is in matrix products.
+template <AnyScalar Scalar>
+class SampleBlock {
+ public:
+  SampleBlock(Index dimension, Index capacity)
+      : samples_(Matrix<Scalar>::Zero(dimension, capacity)),
+        gram_(Matrix<Scalar>::Zero(capacity, capacity)) {}
+
+  void add(const Vector<Scalar>& sample) { samples_.col(size_++) = sample; }
+  void clear() { size_ = 0; }
+
+  /// Computes `gram` and `energy`.
+  void close() {
+    tall::inner_products<Scalar>(samples(), samples(), gram_.topLeftCorner(size_, size_), true);
+  }
+
+  [[nodiscard]] auto samples() const { return samples_.leftCols(size_); }
+  /// The lower triangle of X*X.
+  [[nodiscard]] auto gram() const { return gram_.topLeftCorner(size_, size_); }
+  /// Σ‖x‖².
+  [[nodiscard]] double energy() const { return gram().diagonal().real().sum(); }
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] Index capacity() const { return gram_.cols(); }
+
+ private:
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive.columns(samples_, size_);
+    archive.require(size_ < capacity() && largest_part(samples()) <= 1e101);
+  }
+
+  Matrix<Scalar> samples_;
+  Matrix<Scalar> gram_;
+  Index size_ = 0;
+};
+
+}  // namespace bandit_pca::detail
