@@ -6,8 +6,11 @@
 #include <bandit_pca/baselines/ccipca.hpp>
 #include <bandit_pca/baselines/perturbed_set_leader.hpp>
 #include <bandit_pca/baselines/perturbed_subspace_leader.hpp>
+#include <bandit_pca/baselines/phase_retrieval.hpp>
+#include <bandit_pca/baselines/phase_stepping.hpp>
 #include <bandit_pca/baselines/set_hedge.hpp>
 #include <bandit_pca/baselines/set_leader.hpp>
+#include <bandit_pca/baselines/spsa.hpp>
 #include <bandit_pca/baselines/subspace_leader.hpp>
 #include <bandit_pca/core/learner.hpp>
 #include <bandit_pca/core/random.hpp>
