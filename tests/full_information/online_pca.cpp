@@ -138,6 +138,10 @@ TEST_CASE("OnlinePca keeps its regret bounds") {
   if (capped) {
     REQUIRE(run.learner.sketch_rank() <= k);
   } else {
+    const double missed =
+        run.scatter.trace() -
+        support::quadratic(support::dense(run.scatter), support::dense(run.learner.best()));
+    REQUIRE(missed <= (1 + k / (k + 5.0)) * run.batch_loss() + 1e-9);
     const double block = 8.0 * k;
     const double radius = k * (d - k) / (2.0 * d);
     REQUIRE(run.learner.regret_bound() <=
@@ -167,11 +171,11 @@ TEST_CASE("The regularised sketch brackets the scatter matrix and keeps its own 
                           support::compose(support::dense(sketch.directions()), sketch.values()))
             .values;
     REQUIRE(missing(0) > -1e-10);
-    REQUIRE(missing(d - 1) < expert.floor() + 1e-10);
+    REQUIRE(missing(d - 1) < expert.subspace().sketch.floor() + 1e-10);
     REQUIRE(support::spectrum(scatter).values.tail(2).sum() - gain <= expert.regret_bound());
     REQUIRE(expert.regret_bound() <= 1.1 * size * std::sqrt((10 * 0.95 + 1) * blocks));
   }
-  REQUIRE(expert.floor() > 1);
+  REQUIRE(expert.subspace().sketch.floor() > 1);
 }
 
 TEST_CASE("OnlinePca finds a weak spike in strong noise") {
@@ -191,6 +195,50 @@ TEST_CASE("OnlinePca takes up a direction that arrives late, at any scale") {
   for (int t = 0; t < 20'000; ++t) run.play(scale * Eigen::VectorXd::Unit(20, t < 600 ? t % 3 : 3));
   REQUIRE(run.regret() <= 50 * scale * scale);
   REQUIRE(run.share() > 1 - 1e-12);
+}
+
+TEST_CASE("OnlinePca finds a direction that arrives late in noise") {
+  bp::Random random(1);
+  PcaRun run(60, 2);
+  for (int t = 0; t < 8'000; ++t) {
+    Eigen::VectorXd x = random.unit_vector(60);
+    if (t < 2'000) x.head(4) *= 3;
+    if (t >= 2'000) x(59) *= 3;
+    run.play(x);
+  }
+  REQUIRE(run.learner.best()(59, 0) * run.learner.best()(59, 0) > 0.95);
+}
+
+TEST_CASE("OnlinePca does not inflate the variance of pure noise") {
+  bp::Random random(GENERATE(1, 2, 3, 4));
+  PcaRun run(100, 3);
+  for (int t = 0; t < 3'000; ++t) run.play(random.unit_vector(100));
+  const double scatter =
+      support::quadratic(support::dense(run.scatter), support::dense(run.learner.best()));
+  REQUIRE(std::abs(run.learner.explained_variance().sum() * 2'999 / scatter - 1) < 0.15);
+}
+
+TEST_CASE("OnlinePca keeps the largest of many orthogonal samples") {
+  PcaRun run(100, 2);
+  for (Index t = 0; t < 100; ++t)
+    run.play((t == 3 || t == 8 ? 1.3 : 1) * Eigen::VectorXd::Unit(100, t));
+  REQUIRE(run.share() > 1 - 1e-9);
+  REQUIRE(std::abs(run.learner.explained_variance()(1) * 99 - 1.3 * 1.3) < 1e-9);
+}
+
+TEST_CASE("OnlinePca restores what the cuts took from its explained variance") {
+  const Index d = GENERATE(12, 200);
+  bp::Random random(1);
+  PcaRun run(d, 1);
+  for (int t = 0; t < 6'000; ++t) {
+    Eigen::VectorXd x = 0.3 * random.unit_vector(d);
+    x(t < 2'000 ? t % 3 : d - 1) += random.normal();
+    run.play(x);
+  }
+  const double scatter =
+      support::quadratic(support::dense(run.scatter), support::dense(run.learner.best()));
+  REQUIRE(run.share() > 0.999);
+  REQUIRE(std::abs(run.learner.explained_variance()(0) * 5'999 / scatter - 1) < 0.005);
 }
 
 TEST_CASE("OnlinePca in float does not depend on the scale") {

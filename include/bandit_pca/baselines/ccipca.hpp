@@ -55,7 +55,7 @@ class Ccipca {
     residual_ = centring_.add(sample);
     const auto t = static_cast<double>(rounds());
     const double kept = (std::max)(1.0, t - amnesia_) / (t + 1);
-    const double rounding = 1e-28 * residual_.squaredNorm() + 1e-290;
+    const double rounding = 1e-28 * detail::squared_length(residual_) + 1e-290;
     for (Index j = 0; j < variances_.size(); ++j) average_in(j, kept, rounding);
     pending_ = false;
   }
@@ -83,7 +83,7 @@ class Ccipca {
   void average_in(Index j, double kept, double rounding) {
     auto direction = directions_.col(j);
     const Wide overlap = residual_.dot(direction);
-    const double energy = residual_.squaredNorm();
+    const double energy = detail::squared_length(residual_);
     const double scale = kept * variances_(j) + (1 - kept) * energy;
     if (scale < rounding) return;
     const double a = kept * variances_(j) / scale;

@@ -48,7 +48,7 @@ class Centring {
     read(sample, raw_);
     staged_ = true;
     if (!enabled_) return raw_;
-    centred_ = shrinkage() * (raw_ - mean_);
+    reals(centred_) = shrinkage() * (reals(raw_) - reals(mean_));
     return centred_;
   }
 
@@ -57,7 +57,7 @@ class Centring {
     if (!staged_) detail::fail<std::logic_error>("commit needs a staged sample, but there is none");
     staged_ = false;
     ++count_;
-    if (enabled_) mean_ += (1 / static_cast<double>(count_)) * (raw_ - mean_);
+    if (enabled_) reals(mean_) += (1 / static_cast<double>(count_)) * (reals(raw_) - reals(mean_));
   }
 
   /// `stage` and `commit` together.
@@ -73,7 +73,7 @@ class Centring {
   [[nodiscard]] Vector<Wide> centred(const Source& sample) const {
     Vector<Wide> result(dimension());
     read(sample, result);
-    if (enabled_) result = shrinkage() * (result - mean_);
+    if (enabled_) reals(result) = shrinkage() * (reals(result) - reals(mean_));
     return result;
   }
 
@@ -90,7 +90,7 @@ class Centring {
       // One pass clears nearly every sample; the rest are looked at entry by entry.
       if (sample.size() == values.size()) {
         values = sample.matrix().template cast<Wide>();
-        const double energy = values.squaredNorm();
+        const double energy = reals(values).squaredNorm();
         if (detail::is_finite(energy) && std::sqrt(energy) < max_sample_entry<Scalar>) return;
       }
     }
@@ -101,12 +101,15 @@ class Centring {
     }
   }
 
-  static double largest(const Vector<Wide>& values) {
-    const auto* parts = reinterpret_cast<const double*>(values.data());
-    return Eigen::Map<const Vector<double>>(parts, real_parts<Wide> * values.size())
-        .cwiseAbs()
-        .maxCoeff();
+  /// Eigen does not vectorise arithmetic that mixes real and complex numbers.
+  template <Expression Plain>
+  static auto reals(Plain& values) {
+    using Part = std::conditional_t<std::is_const_v<Plain>, const double, double>;
+    return Vector<double>::Map(reinterpret_cast<Part*>(values.data()),
+                               real_parts<Wide> * values.size());
   }
+
+  static double largest(const Vector<Wide>& values) { return reals(values).cwiseAbs().maxCoeff(); }
 
   [[nodiscard]] double shrinkage() const {
     const auto earlier = static_cast<double>(count_);

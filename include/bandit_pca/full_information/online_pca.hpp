@@ -2,6 +2,7 @@
 
 #include <bandit_pca/core/saved_state.hpp>
 #include <bandit_pca/full_information/centring.hpp>
+#include <bandit_pca/full_information/online_pca/components.hpp>
 #include <bandit_pca/full_information/online_pca/regularised_expert.hpp>
 #include <bandit_pca/full_information/online_pca/subspace_draw.hpp>
 #include <bandit_pca/full_information/online_pca/truncated_expert.hpp>
@@ -64,23 +65,12 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
   }
 
   /// The k principal directions, by decreasing variance. Costs about as much as a block of samples.
-  [[nodiscard]] Action best() const {
-    const auto sketch = best_sketch();
-    Matrix<Wide> basis = Matrix<Wide>::Zero(dimension(), rank());
-    const Index found = (std::min)(rank(), sketch.rank());
-    basis.leftCols(found) = sketch.directions().leftCols(found);
-    detail::gram_schmidt(basis, 0, rank());
-    return basis.template cast<Scalar>();
-  }
+  [[nodiscard]] Action best() const { return components().directions.template cast<Scalar>(); }
 
-  /// The sketch's estimate of the scatter along each column of `best()`, over t − 1.
+  /// An estimate of the scatter along each column of `best()`, over t − 1. Costs as much as
+  /// `best()`.
   [[nodiscard]] Vector<Real> explained_variance() const {
-    const auto sketch = best_sketch();
-    Vector<double> scatter =
-        Vector<double>::Constant(rank(), trusts_regularised() ? regularised_.floor() : 0);
-    const Index found = (std::min)(rank(), sketch.rank());
-    scatter.head(found) += sketch.values().head(found);
-    return (scatter / (std::max<double>)(1, rounds() - 1)).template cast<Real>();
+    return (components().scatter / (std::max<double>)(1, rounds() - 1)).template cast<Real>();
   }
 
   /// Zero if `center` is off.
@@ -136,19 +126,13 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
     return detail::require_count("max_rank", *options.max_rank, rank, max_dimension);
   }
 
-  [[nodiscard]] bool trusts_regularised() const {
-    return regularised_.floor() == 0 || experts_.lead() >= 0;
-  }
-
-  /// The sketch to recommend from, with the waiting samples in it.
-  [[nodiscard]] detail::LowRankSketch<Wide> best_sketch() const {
-    auto sketch = (trusts_regularised() ? regularised_.subspace() : truncated_.subspace()).sketch;
-    if (block_.size() == 0) return sketch;
-    auto block = block_;
-    block.close();
-    sketch.analyse(block);
-    sketch.keep(block, rank(), 0);
-    return sketch;
+  /// From the sketch that holds more variance. The expert with the lower loss would be a poor
+  /// guide: on a flat spectrum it wins by following the latest samples.
+  [[nodiscard]] detail::Components<Wide> components() const {
+    auto regularised = detail::leading_components(regularised_.subspace().sketch, block_, rank());
+    if (regularised_.subspace().sketch.floor() == 0) return regularised;
+    auto truncated = detail::leading_components(truncated_.subspace().sketch, block_, rank());
+    return std::move(truncated.scatter.sum() > regularised.scatter.sum() ? truncated : regularised);
   }
 
   friend class detail::Saveable<OnlinePca>;

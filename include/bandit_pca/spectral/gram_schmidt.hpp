@@ -5,15 +5,21 @@
 
 namespace bandit_pca::detail {
 
+/// Eigen vectorises a complex `dot`, but not a complex `squaredNorm`.
+template <Expression Source>
+double squared_length(const Source& vector) {
+  return std::real(vector.dot(vector));
+}
+
 /// Takes from `vector` its parts along the first `count` columns of `basis`, which are orthonormal,
 /// and normalises what is left. Returns false if that is only rounding error.
 template <AnyScalar Scalar>
 bool make_orthogonal(const Matrix<Scalar>& basis, Index count, Eigen::Ref<Vector<Scalar>> vector) {
   // A pass that leaves most of the length leaves it orthogonal, and two passes are enough.
-  double before = vector.squaredNorm();
+  double before = squared_length(vector);
   for (int pass = 0; pass < 2; ++pass) {
     for (Index j = 0; j < count; ++j) add_scaled(vector, -basis.col(j).dot(vector), basis.col(j));
-    const double after = vector.squaredNorm();
+    const double after = squared_length(vector);
     if (after > before / 2 && after > 1e-200) {
       vector *= 1 / std::sqrt(after);
       return true;

@@ -44,6 +44,7 @@ class LowRankSketch {
     count = (std::min)(count, (sum_values().array() - cut > noise_).count());
     solver_.leading_vectors(mix_.topLeftCorner(solver_.values().size(), count));
     if (count > capacity()) reserve(count + count / 4);
+    carry_cuts(count, cut);
     if (by_gram_) {
       mix_in(block, count);
     } else {
@@ -56,7 +57,11 @@ class LowRankSketch {
   [[nodiscard]] auto directions() const { return directions_.leftCols(rank_); }
   /// Positive and in decreasing order.
   [[nodiscard]] auto values() const { return values_.head(rank_); }
+  /// An estimate of what the cuts have taken from each value.
+  [[nodiscard]] auto cuts() const { return cuts_.head(rank_); }
   [[nodiscard]] Index rank() const { return rank_; }
+  /// The sum of all cuts, which bounds what any direction has lost to them (b).
+  [[nodiscard]] double floor() const { return floor_; }
   [[nodiscard]] Index dimension() const { return directions_.rows(); }
   /// The largest rank, and the largest rank of a sum, that need no allocation.
   [[nodiscard]] Index capacity() const { return values_.size(); }
@@ -72,6 +77,8 @@ class LowRankSketch {
     const Index size = (std::min)(columns + overlaps_.rows(), dimension());
     directions_.conservativeResizeLike(Matrix<Scalar>::Zero(dimension(), columns));
     values_.conservativeResizeLike(Vector<double>::Zero(columns));
+    cuts_.conservativeResizeLike(Vector<double>::Zero(columns));
+    next_cuts_.setZero(columns);
     sum_values_.conservativeResizeLike(Vector<double>::Zero(size));
     mix_.conservativeResizeLike(Matrix<Scalar>::Zero(size, size));
     overlaps_.setZero(overlaps_.rows(), columns);
@@ -102,6 +109,22 @@ class LowRankSketch {
     for (Index i = 0; i < block.size(); ++i) add(1, block.samples().col(i));
   }
 
+  /// A new direction inherits the cuts of the old ones by its squared overlap with each.
+  void carry_cuts(Index count, double cut) {
+    auto next = next_cuts_.head(count);
+    next.setZero();
+    for (Index i = 0; i < rank_; ++i) {
+      for (Index j = 0; j < count && cuts_(i) > 0; ++j) {
+        const double overlap =
+            by_gram_ ? Eigen::numext::abs2(mix_(i, j)) * (sum_values_(j) / values_(i))
+                     : Eigen::numext::abs2(directions_.col(i).dot(mix_.col(j).head(dimension())));
+        next(j) += overlap * cuts_(i);
+      }
+    }
+    cuts_.head(count) = next.array().cwiseMin(floor_) + cut;
+    floor_ += cut;
+  }
+
   /// An eigenvector v of Z*Z gives the direction Zv/‖Zv‖.
   void mix_in(const SampleBlock<Scalar>& block, Index count) {
     auto mix = mix_.topLeftCorner(rank_ + block.size(), count);
@@ -114,15 +137,20 @@ class LowRankSketch {
   void fields(Archive& archive) {
     archive.columns(directions_, rank_);
     archive.require(rank_ <= dimension() && largest_part(directions()) <= 1e6);
+    archive(floor_);
+    archive.require(floor_ >= 0 && floor_ <= 1e250);
     if (rank_ > capacity()) reserve(rank_);
     for (Index i = 0; i < rank_; ++i) {
-      archive(values_(i));
+      archive(values_(i), cuts_(i));
+      archive.require(cuts_(i) >= 0 && cuts_(i) <= floor_);
       archive.require(values_(i) > least_value && values_(i) <= (i > 0 ? values_(i - 1) : 1e250));
     }
   }
 
   Matrix<Scalar> directions_;
   Vector<double> values_;
+  Vector<double> cuts_;
+  double floor_ = 0;
   Index rank_ = 0;
 
   LeadingSolver<Scalar> solver_;
@@ -130,6 +158,7 @@ class LowRankSketch {
   Matrix<Scalar> mix_;
   tall::Mixer<Scalar> mixer_;
   Vector<double> sum_values_;
+  Vector<double> next_cuts_;
   Index sum_rank_ = 0;
   double noise_ = 0;
   bool by_gram_ = true;

@@ -31,7 +31,6 @@ class RegularisedExpert {
     const Index count = (std::min)((std::max)(wanted, usual_rank(subspace_.rank())), max_rank_);
     const double cut = count < sketch.sum_values().size() ? sketch.sum_values()(count) : 0;
     sketch.keep(block, count, cut);
-    floor_ += cut;
     if (wanted > count) {
       overflow_ +=
           (std::max)(0.0, potential(sketch.values(), rate) + subspace_.rank() * cut - after);
@@ -41,8 +40,6 @@ class RegularisedExpert {
   }
 
   [[nodiscard]] double regret_bound() const { return (1 + 1 / boldness) * gaps_ + overflow_; }
-  /// b. While it is 0, the sketch is the scatter matrix itself.
-  [[nodiscard]] double floor() const { return floor_; }
   WeightedSketch<Scalar>& subspace() { return subspace_; }
   [[nodiscard]] const WeightedSketch<Scalar>& subspace() const { return subspace_; }
 
@@ -90,15 +87,14 @@ class RegularisedExpert {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(max_rank_, floor_, gaps_, overflow_, subspace_.sketch);
+    archive(max_rank_, gaps_, overflow_, subspace_.sketch);
     archive.require(max_rank_ >= subspace_.rank());
-    for (const double sum : {floor_, gaps_, overflow_}) archive.require(sum >= 0 && sum <= 1e250);
+    for (const double sum : {gaps_, overflow_}) archive.require(sum >= 0 && sum <= 1e250);
     if (archive.loading()) weigh();
   }
 
   Index max_rank_;
   WeightedSketch<Scalar> subspace_;
-  double floor_ = 0;
   /// Δ: by how much Φ has grown beyond the gains.
   double gaps_ = 0;
   /// By how much Φ has grown because `max_rank_` forced out directions that had a chance.
