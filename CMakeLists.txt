@@ -2,9 +2,15 @@ cmake_minimum_required(VERSION 3.21)
 project(bandit_pca VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Bandit PCA and online PCA, header-only, on Eigen")
 
-option(BANDIT_PCA_BUILD_TESTS "Build the tests (needs Catch2)" ${PROJECT_IS_TOP_LEVEL})
-option(BANDIT_PCA_BUILD_EXAMPLES "Build the examples" OFF)
-option(BANDIT_PCA_BUILD_BENCH "Build the benchmarks (needs Google Benchmark)" OFF)
+# Installing needs only Eigen, so the tests are on by default only where they can be built.
+set(tests_by_default OFF)
+if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED BANDIT_PCA_BUILD_TESTS)
+  find_package(Catch2 QUIET)
+  set(tests_by_default ${Catch2_FOUND})
+endif()
+option(BANDIT_PCA_BUILD_TESTS "Build the tests (needs Catch2)" ${tests_by_default})
+option(BANDIT_PCA_BUILD_EXAMPLES "Build the examples (needs libfccp)" OFF)
+option(BANDIT_PCA_BUILD_BENCH "Build the benchmarks (needs Google Benchmark and more)" OFF)
 
 # No version is asked for, because Eigen 5 rejects a request for 3.4. core/types.hpp checks it.
 if(NOT TARGET Eigen3::Eigen)
@@ -37,21 +43,29 @@ install(EXPORT bandit_pcaTargets NAMESPACE bandit_pca:: DESTINATION ${package_di
 install(FILES ${PROJECT_BINARY_DIR}/bandit_pcaConfig.cmake
               ${PROJECT_BINARY_DIR}/bandit_pcaConfigVersion.cmake DESTINATION ${package_dir})
 
-if(BANDIT_PCA_BUILD_TESTS OR BANDIT_PCA_BUILD_EXAMPLES OR BANDIT_PCA_BUILD_BENCH)
-  # What this project's own programs are built with. Users' programs never see it.
+# The folders of this project's own programs. The presets name more in BANDIT_PCA_CHECKS.
+set(folders "${BANDIT_PCA_CHECKS}")
+list(TRANSFORM folders PREPEND tests/)
+if(BANDIT_PCA_BUILD_TESTS)
+  list(APPEND folders tests)
+endif()
+if(BANDIT_PCA_BUILD_EXAMPLES)
+  list(APPEND folders examples)
+endif()
+if(BANDIT_PCA_BUILD_BENCH)
+  list(APPEND folders bench)
+endif()
+
+if(folders)
+  # What those programs are built with. Users' programs never see it.
   add_library(bandit_pca_own INTERFACE)
   target_link_libraries(bandit_pca_own INTERFACE bandit_pca)
   target_compile_options(bandit_pca_own INTERFACE
     $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wall -Wextra -Wpedantic -Wshadow>)
   set(CMAKE_CXX_EXTENSIONS OFF)
-endif()
-if(BANDIT_PCA_BUILD_TESTS)
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
   enable_testing()
-  add_subdirectory(tests)
-endif()
-if(BANDIT_PCA_BUILD_EXAMPLES)
-  add_subdirectory(examples)
-endif()
-if(BANDIT_PCA_BUILD_BENCH)
-  add_subdirectory(bench)
+  foreach(folder ${folders})
+    add_subdirectory(${folder})
+  endforeach()
 endif()

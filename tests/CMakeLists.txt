@@ -9,17 +9,33 @@ target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(test_support PUBLIC -UNDEBUG)
 
-# One program for each folder of include/bandit_pca. A folder's files are compiled as one unit, so
-# that they share Eigen's instantiations, which are most of the build time.
-foreach(folder core spectral weights sampling bandit full_information baselines simulation)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(sources)
-    add_executable(test_${folder} ${sources})
-    target_link_libraries(test_${folder} PRIVATE test_support)
-    set_target_properties(test_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-    add_test(NAME ${folder} COMMAND test_${folder} ~[long])
-    add_test(NAME ${folder}_long COMMAND test_${folder} [long])
-    set_tests_properties(${folder}_long PROPERTIES
-      LABELS long SKIP_REGULAR_EXPRESSION "No test cases matched")
-  endif()
+# One program for each folder of tests. A folder's files are compiled as one unit, so that they
+# share Eigen's instantiations, which are most of the build time.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders builds fuzz package support)
+foreach(folder ${folders})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE test_support)
+  set_target_properties(test_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  add_test(NAME ${folder} COMMAND test_${folder} ~[long])
+
+  # Catch2 3 fails a run that matches no test, so only folders with long tests get one.
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
+  foreach(source ${sources})
+    file(STRINGS ${source} tags REGEX "\\[long\\]")
+    if(tags AND NOT TEST ${folder}_long)
+      add_test(NAME ${folder}_long COMMAND test_${folder} [long])
+      set_tests_properties(${folder}_long PROPERTIES LABELS long)
+    endif()
+  endforeach()
+endforeach()
+
+foreach(route find_package fetch_content)
+  add_test(NAME ${route} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/package/run
+    ${route} ${PROJECT_SOURCE_DIR} -G ${CMAKE_GENERATOR}
+    -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DEigen3_DIR=${Eigen3_DIR})
+  set_tests_properties(${route} PROPERTIES LABELS package)
 endforeach()

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <bandit_pca.hpp>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <support/scalars.hpp>
+
+/// Every learner, and one way to feed them all, for the smoke program and the fuzzer.
+namespace learners {
+
+/// Each learner takes those of these that it has.
+struct Settings {
+  Index dimension = 6;
+  Index rank = 2;
+  std::optional<double> eta = std::nullopt;
+  double share = 0;
+  bool center = false;
+};
+
+/// Calls `visit(name, learner)` with a new learner of each class that has `save` and `load`.
+template <bp::AnyScalar Scalar, class Visitor>
+void for_each_saveable(const Settings& settings, Visitor visit) {
+  const auto [d, k, eta, share, center] = settings;
+  visit("LogDetOmd", bp::LogDetOmd<Scalar>(d, {.eta = eta.value_or(0.01)}));
+  visit("LogDetOmd, dense",
+        bp::LogDetOmd<Scalar, bp::DenseSampler>(d, {.eta = eta.value_or(0.01)}));
+  visit("MatrixHedge", bp::MatrixHedge<Scalar>(d, {.eta = eta, .share = share}));
+  visit("CappedMeg", bp::CappedMeg<Scalar>(d, k, {.eta = eta, .share = share, .center = center}));
+  visit("GainMeg", bp::GainMeg<Scalar>(d, k, {.eta = eta}));
+  visit("CappedGd", bp::CappedGd<Scalar>(d, k, {.eta = eta}));
+  visit("OnlinePca", bp::OnlinePca<Scalar>(d, k, {.center = center}));
+  if constexpr (bp::RealScalar<Scalar>) {
+    visit("SimplexEg", bp::SimplexEg<Scalar>(d, {.eta = eta}));
+    visit("CappedHedge", bp::CappedHedge<Scalar>(d, k, {.eta = eta, .share = share}));
+  }
+}
+
+template <bp::AnyScalar Scalar, class Visitor>
+void for_each_baseline(Index d, Index k, Visitor visit) {
+  visit("Spsa", bp::Spsa<Scalar>(d));
+  visit("PhaseStepping", bp::PhaseStepping<Scalar>(d));
+  visit("PhaseRetrieval", bp::PhaseRetrieval<Scalar>(d));
+  visit("Ccipca", bp::Ccipca<Scalar>(d, k));
+  visit("SubspaceLeader", bp::SubspaceLeader<Scalar>(d, k));
+  visit("PerturbedSubspaceLeader", bp::PerturbedSubspaceLeader<Scalar>(d, k));
+  if constexpr (bp::RealScalar<Scalar>) {
+    visit("SetLeader", bp::SetLeader<Scalar>(d, k));
+    visit("PerturbedSetLeader", bp::PerturbedSetLeader<Scalar>(d, k));
+    visit("SetHedge", bp::SetHedge<Scalar>(d, k));
+  }
+}
+
+template <class L>
+concept PlaysSets = std::same_as<typename L::Action, bp::Vector<Index>>;
+
+template <class L>
+concept PlaysMixtures = std::same_as<typename L::Options, bp::SimplexEgOptions>;
+
+/// Plays a round that rewards the direction of `x` or, for the learners over coordinates, its
+/// largest entries.
+template <bp::Learner L>
+void play(L& learner, const bp::Vector<typename L::Scalar>& x) {
+  using Feedback = typename L::Feedback;
+  [[maybe_unused]] const auto& action = learner.predict();
+  if constexpr (std::same_as<Feedback, double>) {
+    learner.update(-std::norm(x.dot(action)));
+  } else if constexpr (PlaysSets<L>) {
+    learner.update(-x.cwiseAbs2());
+  } else if constexpr (PlaysMixtures<L>) {
+    learner.update(bp::with_gains(bp::rank_one(x, 0.1), x.cwiseAbs2()));
+  } else if constexpr (Feedback::IsVectorAtCompileTime) {
+    learner.update(x);
+  } else if (learner.rounds() % 4 > 0) {
+    learner.update(bp::rank_one(x, -1));
+  } else {
+    learner.update(Feedback(-x * x.adjoint()));
+  }
+}
+
+template <bp::Learner L>
+std::string saved(const L& learner) {
+  std::ostringstream out;
+  learner.save(out);
+  return out.str();
+}
+
+template <bp::Learner L>
+L loaded(const std::string& bytes) {
+  std::istringstream in(bytes);
+  return L::load(in);
+}
+
+}  // namespace learners
