@@ -104,7 +104,7 @@ TEMPLATE_TEST_CASE("The capped matrix learners equal their dense formulas", "", 
   const double allowed = std::same_as<bp::RealOf<TestType>, float> ? 2e-4 : 1e-8;
   for (const Index k : {1, 3, 7}) {
     bp::Random random(k);
-    const Dense samples = random_samples<TestType>(8, 80, random);
+    const Dense samples = random_samples<TestType>(k == 7 ? 8 : 15, 80, random);
     for (const auto eta : rates) {
       CAPTURE(k, eta.value_or(0));
       CHECK(distance_from_formula<bp::CappedMeg<TestType>>(samples, k, {.eta = eta}) <= allowed);
@@ -264,6 +264,16 @@ TEMPLATE_TEST_CASE("A capped learner allocates nothing once its rank has settled
   };
   for (int warm = 0; warm < 3; ++warm) pass();
   CHECK(allocations_in(pass) == 0);
+}
+
+TEMPLATE_TEST_CASE("Rounding does not build up in a capped learner's basis", "[long]",
+                   bp::CappedMeg<float>, bp::CappedGd<ComplexFloat>) {
+  using Scalar = typename TestType::Scalar;
+  bp::Random random(8);
+  const auto samples = narrow<Scalar>(random_samples<Scalar>(30, 1000, random));
+  TestType learner(30, 3, {.eta = 1});
+  for (Index t = 0; t < 100'000; ++t) learner.update(samples.col(t % 1000));
+  CHECK(orthonormality_error(dense(learner.best())) <= 1e-5);
 }
 
 TEST_CASE("CappedMeg centres float samples far from the origin") {

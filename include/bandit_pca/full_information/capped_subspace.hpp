@@ -14,9 +14,8 @@ namespace bandit_pca::detail {
 enum class Weighs { kept, dropped };
 
 /// The one routine of the capped matrix learners: add ±ηxx*, shift all eigenvalues by one scalar,
-/// and clamp. Only the r eigenvectors outside one repeated eigenvalue are stored, so a round takes
-/// O(dr²) time and O(dr) memory. That eigenvalue is entry 0 of the weights; column j has entry j
-/// + 1.
+/// and clamp. Only the r eigenvectors outside one repeated eigenvalue are stored, in O(dr) memory.
+/// That eigenvalue is entry 0 of the weights, and eigenvector j has entry j + 1.
 template <class Derived, AnyScalar ScalarType, Geometry G, Weighs Side>
 class CappedSubspace : public Saveable<Derived> {
  public:
@@ -29,7 +28,7 @@ class CappedSubspace : public Saveable<Derived> {
     if (!std::exchange(pending_, true)) {
       const Index count = systematic_sample_into(chances().tail(stored_rank()),
                                                  dimension() - stored_rank(), random_, chosen_);
-      gather(chosen_, count, random_, action_);
+      basis_.gather(chosen_, count, random_, action_);
     }
     return action_;
   }
@@ -43,23 +42,29 @@ class CappedSubspace : public Saveable<Derived> {
 
   /// The span of the k likeliest directions, with its columns by decreasing variance.
   [[nodiscard]] Action best() const {
-    Vector<Index> chosen(action_.cols());
-    ComponentOrder<Scalar> order = order_;
-    order.move([&](Action& frame) { gather_likeliest(chosen, frame); });
-    return std::move(order).axes();
+    CappedSubspace scratch = *this;
+    scratch.move_order();
+    return std::move(scratch.order_).axes();
   }
 
   /// E[P], as a d×d matrix.
   [[nodiscard]] Matrix<Scalar> mean_projector() const {
-    return basis_.compose(chances().tail(stored_rank()), chances()[0]);
+    require_dense_dimension(dimension());
+    const double rest = chances()[0];
+    Matrix<Scalar> projector =
+        compose<Scalar>(basis_.vectors(), chances().tail(stored_rank()) - rest);
+    projector.diagonal().array() += static_cast<RealOf<Scalar>>(rest);
+    return projector;
   }
 
   /// E‖x − Px‖², for the sample as `update` would centre it.
   template <ExpressionOf<Scalar> Source>
   [[nodiscard]] double expected_loss(const Source& sample) const {
     const auto misses = (1 - offset) - sign * weights_.probabilities().array();
-    return basis_.quadratic(misses.tail(stored_rank()), misses[0],
-                            centring_.centred(sample.matrix()));
+    const auto x = centring_.centred(sample.matrix());
+    const Eigen::ArrayXd inside = basis_.coordinates_of(x).cwiseAbs2();
+    const double outside = (std::max)(0.0, x.squaredNorm() - inside.sum());
+    return (misses.tail(stored_rank()) * inside).sum() + misses[0] * outside;
   }
 
   /// With a self-set rate, a bound on the expected regret so far.
@@ -73,7 +78,7 @@ class CappedSubspace : public Saveable<Derived> {
   CappedSubspace(Index dimension, Index rank, std::optional<double> eta, double share, bool center,
                  Seed seed)
       : weights_(dimension, weighed(dimension, rank), 1, eta, share),
-        basis_(dimension, 0, (std::min)({dimension, 2 * rank + 2, max_dense_dimension})),
+        basis_(dimension),
         centring_(dimension, center),
         order_(dimension, rank),
         random_(seed),
@@ -105,14 +110,12 @@ class CappedSubspace : public Saveable<Derived> {
     double gain = 0;
     if (size > 0) {
       if (basis_.locate(x, length)) weights_.append();
-      gain = sign * size * basis_.quadratic(weights_.probabilities().tail(stored_rank()));
+      gain = sign * size * basis_.weigh(weights_.probabilities().tail(stored_rank()));
       basis_.add(weights_.coordinates().tail(stored_rank()), sign * step * size);
     }
     weights_.finish(size, -gain);
     prune();
-    if (order_.is_due(rounds() + 1)) {
-      order_.move([&](Action& frame) { gather_likeliest(chosen_, frame); });
-    }
+    if (order_.is_due(rounds() + 1)) move_order();
     if (size > 0) order_.add(basis_.direction(), size);
   }
 
@@ -126,18 +129,13 @@ class CappedSubspace : public Saveable<Derived> {
     }
   }
 
-  /// Writes `count` stored columns to `frame`, and draws the others from the repeated eigenspace.
-  void gather(const Vector<Index>& chosen, Index count, Random& random, Action& frame) const {
-    for (Index j = 0; j < count; ++j) frame.col(j) = basis_.vectors().col(chosen[j]);
-    basis_.complete(frame, count, random);
-  }
-
-  /// Samples only ever raise a direction's chance, so the stored ones all beat the repeated one.
-  void gather_likeliest(Vector<Index>& chosen, Action& frame) const {
-    const Index count = (std::min)(frame.cols(), stored_rank());
-    select_largest(sign * weights_.coordinates().tail(stored_rank()), count, chosen);
+  /// Moves the frame of `order_` to the k likeliest directions. Samples only ever raise a
+  /// direction's chance, so the stored ones all beat the repeated one.
+  void move_order() {
+    const Index count = (std::min)(chosen_.size(), stored_rank());
+    select_largest(sign * weights_.coordinates().tail(stored_rank()), count, chosen_);
     Random fixed;
-    gather(chosen, count, fixed, frame);
+    order_.move([&](Action& frame) { basis_.gather(chosen_, count, fixed, frame); });
   }
 
   friend class Saveable<Derived>;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bandit_pca/spectral/hermitian_solver.hpp>
-#include <bandit_pca/spectral/partial_basis.hpp>
+#include <bandit_pca/spectral/orthonormal_columns.hpp>
 #include <bit>
 #include <cstdint>
 #include <numeric>

@@ -4,7 +4,7 @@
 #include <bandit_pca/full_information/dense_loss.hpp>
 #include <bandit_pca/full_information/feedback.hpp>
 #include <bandit_pca/sampling/systematic.hpp>
-#include <bandit_pca/spectral/partial_basis.hpp>
+#include <bandit_pca/spectral/orthonormal_columns.hpp>
 #include <bandit_pca/weights/mirror_weights.hpp>
 #include <optional>
 #include <utility>
@@ -35,9 +35,11 @@ class MatrixHedge : public detail::Saveable<MatrixHedge<ScalarType>> {
   explicit MatrixHedge(Index dimension, Options options = {})
       : weights_(dimension, 1, detail::require_dense_dimension(dimension), options.eta,
                  options.share),
-        basis_(dimension, dimension, dimension),
+        basis_(dimension, dimension),
+        update_(dimension),
         random_(options.seed),
         vector_(dimension),
+        direction_(dimension),
         chosen_(1),
         action_(Action::Unit(dimension, 0)) {}
 
@@ -57,9 +59,11 @@ class MatrixHedge : public detail::Saveable<MatrixHedge<ScalarType>> {
     const double trace = loss.weight * length * length;
     double expected = 0;
     if (const double step = weights_.step(std::abs(trace)); step > 0) {
-      basis_.locate(vector_, length);
-      expected = trace * basis_.quadratic(weights_.probabilities());
-      basis_.add(weights_.coordinates(), -step * trace);
+      direction_ = (vector_ / length).template cast<Scalar>();
+      basis_.locate(direction_, dimension());
+      expected = trace * basis_.weigh(weights_.probabilities());
+      update_.add_in_basis(weights_.coordinates(), basis_.vectors(), -step * trace,
+                           basis_.coordinates());
     }
     finish(std::abs(trace), expected);
   }
@@ -87,7 +91,7 @@ class MatrixHedge : public detail::Saveable<MatrixHedge<ScalarType>> {
 
   /// W.
   [[nodiscard]] Matrix<Scalar> density() const {
-    return basis_.compose(weights_.probabilities(), 0);
+    return detail::compose<Scalar>(basis_.vectors(), weights_.probabilities());
   }
 
   /// tr(WC).
@@ -96,7 +100,7 @@ class MatrixHedge : public detail::Saveable<MatrixHedge<ScalarType>> {
   [[nodiscard]] double expected_loss(const RankOne<Other>& loss) const {
     Vector<Wide> x(dimension());
     detail::read_rank_one(loss, x);
-    return loss.weight * basis_.quadratic(weights_.probabilities(), 0, x);
+    return loss.weight * weights_.probabilities().dot(basis_.coordinates_of(x).cwiseAbs2());
   }
 
   template <ExpressionOf<Scalar> Source>
@@ -129,15 +133,17 @@ class MatrixHedge : public detail::Saveable<MatrixHedge<ScalarType>> {
 
   void fields(detail::Archive& archive) {
     archive(weights_, basis_, random_, action_, pending_, rounds_);
-    archive.require(weights_.size() == dimension() && basis_.rank() == dimension());
+    archive.require(weights_.size() == dimension() && basis_.count() == dimension());
     archive.require(std::abs(detail::magnitude(action_) - 1) < 0.01 && detail::is_count(rounds_));
   }
 
   detail::MirrorWeights<detail::Entropy> weights_;
-  detail::PartialBasis<Scalar> basis_;
+  detail::OrthonormalColumns<Scalar> basis_;
+  RankOneUpdate<Scalar> update_;
   Random random_;
   std::optional<detail::DenseLoss<Scalar>> dense_;
   Vector<Wide> vector_;
+  Vector<Scalar> direction_;
   Vector<Index> chosen_;
   Action action_;
   bool pending_ = false;

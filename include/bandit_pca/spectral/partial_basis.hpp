@@ -1,161 +1,158 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/core/archive.hpp>
-#include <bandit_pca/core/random.hpp>
-#include <bandit_pca/spectral/rank_one_update.hpp>
-#include <limits>
+#include <bandit_pca/spectral/orthonormal_columns.hpp>
+#include <bandit_pca/spectral/strip_product.hpp>
 
 namespace bandit_pca::detail {
 
-/// Whether loaded columns are orthonormal, as far as one random combination of them shows: O(dn).
-template <AnyScalar Scalar>
-bool looks_orthonormal(const Matrix<Scalar>& matrix, Index count) {
-  const auto columns = matrix.leftCols(count);
-  for (Index j = 0; j < count; ++j) {
-    if (std::abs(magnitude(columns.col(j)) - 1) > 0.01) return false;
-  }
-  Vector<Scalar> probe = Random().normal_matrix<Scalar>(count, 1);
-  Vector<Scalar> image(matrix.rows());
-  image.noalias() = columns * probe;
-  probe.noalias() -= columns.adjoint() * image;
-  return probe.norm() <= 0.01 * std::sqrt(count);
-}
-
-/// The eigenvectors of a Hermitian matrix, but for those of one repeated eigenvalue, which span
-/// whatever the stored ones leave (Arora, Cotter and Srebro 2013). The caller keeps the values.
+/// The r eigenvectors of a Hermitian matrix A that lie outside one repeated eigenvalue, whose own
+/// are whatever these leave (Arora, Cotter and Srebro 2013). The caller keeps the values.
+///
+/// They are kept as U = F·R (Brand 2006). An update appends at most one column to the tall frame F
+/// and rotates only the small R, and now and then R is folded into F: O(dr + r³) on average, where
+/// rotating U would take O(dr²).
 template <AnyScalar Scalar>
 class PartialBasis {
  public:
-  using Real = RealOf<Scalar>;
-
-  /// Starts from the first `rank` axes, with room for `capacity` columns.
-  PartialBasis(Index dimension, Index rank, Index capacity)
-      : update_(dimension, capacity),
-        vectors_(Matrix<Scalar>::Identity(dimension, capacity)),
-        rank_(rank),
-        direction_(Vector<Scalar>::Zero(dimension)),
-        coordinates_(capacity),
-        overlaps_(capacity) {}
-
-  [[nodiscard]] Index dimension() const { return vectors_.rows(); }
-  [[nodiscard]] Index rank() const { return rank_; }
-  [[nodiscard]] auto vectors() const { return vectors_.leftCols(rank_); }
-  auto vectors() { return vectors_.leftCols(rank_); }
-
-  /// Takes the direction of x, whose norm is `length` > 0, as the one that the calls below refer
-  /// to. Returns whether it needed a new column, which then comes last.
-  bool locate(const Vector<DoubleOf<Scalar>>& x, double length) {
-    if (rank_ == vectors_.cols() && rank_ < dimension()) reserve(rank_ + rank_ / 2 + 1);
-    direction_ = (x / length).template cast<Scalar>();
-    coordinates_.head(rank_).noalias() = vectors().adjoint() * direction_;
-    return rank_ < dimension() && extend();
+  explicit PartialBasis(Index dimension)
+      : frame_(dimension, 0), inner_(1, 0), update_(dimension, 0), direction_(dimension) {
+    make_room(1);
   }
 
-  /// The located direction u, of unit length.
+  [[nodiscard]] Index dimension() const { return frame_.rows(); }
+  [[nodiscard]] Index rank() const { return inner_.count(); }
+
+  /// Takes the direction u of x, whose norm is `length` > 0, as the one that the calls below refer
+  /// to. Returns whether it needed a new eigenvector, which then comes last.
+  bool locate(const Vector<DoubleOf<Scalar>>& x, double length) {
+    // Folding sooner takes more folds; folding later slows every product with the frame.
+    if (frame_.count() >= rank() + rank() / 3 + 4) fold();
+    if (const Index room = inner_.rows(); room == frame_.count() && room < dimension()) {
+      make_room((std::min)(dimension(), room + room / 4 + 8));
+    }
+    direction_ = (x * (1 / length)).template cast<Scalar>();
+    frame_.locate(direction_, dimension());
+    in_frame_.setZero();
+    in_frame_.head(frame_.count()) = frame_.coordinates();
+    return inner_.locate(in_frame_, frame_.count());
+  }
+
   [[nodiscard]] const Vector<Scalar>& direction() const { return direction_; }
 
-  /// u*Au, for the matrix A with these eigenvalues.
-  template <Expression Source>
-  [[nodiscard]] double quadratic(const Source& values) const {
-    return values.dot(coordinates_.head(rank_).cwiseAbs2().template cast<double>());
-  }
-
-  /// x*Ax for any x, if A also has the eigenvalue `rest` outside the span.
-  template <Expression Source>
-  [[nodiscard]] double quadratic(const Source& values, double rest,
-                                 const Vector<DoubleOf<Scalar>>& x) const {
-    double inside = 0;
-    double outside = x.squaredNorm();
-    for (Index j = 0; j < rank_; ++j) {
-      const double square = std::norm(vectors_.col(j).template cast<DoubleOf<Scalar>>().dot(x));
-      inside += values[j] * square;
-      outside -= square;
-    }
-    return inside + (rank_ < dimension() ? rest * (std::max)(outside, 0.0) : 0);
-  }
-
-  /// That matrix A itself.
-  [[nodiscard]] Matrix<Scalar> compose(const Vector<double>& values, double rest) const {
-    require_dense_dimension(dimension());
-    const Vector<Scalar> excess = (values.array() - rest).template cast<Scalar>();
-    const Matrix<Scalar> scaled = vectors() * excess.asDiagonal();
-    Matrix<Scalar> matrix = Matrix<Scalar>::Identity(dimension(), dimension()) * Real(rest);
-    matrix.noalias() += scaled * vectors().adjoint();
-    return matrix;
+  /// u*Bu, for the matrix B with these eigenvalues.
+  [[nodiscard]] double weigh(const Eigen::Ref<const Vector<double>>& values) const {
+    return inner_.weigh(values);
   }
 
   /// A ← A + ρuu*.
   void add(const Eigen::Ref<Vector<double>>& values, double rho) {
-    update_.add_in_basis(values, vectors(), rho, coordinates_.head(rank_));
+    update_.reserve(inner_.capacity());
+    // A few rows of zeros make whole registers.
+    const Index rows = (std::min)(inner_.rows(), (frame_.count() + 7) / 8 * 8);
+    update_.add_in_basis(values, inner_.vectors().topRows(rows), rho, inner_.coordinates());
   }
 
-  /// Gives column j to the repeated eigenvalue. The last column takes its place.
-  void remove(Index j) { vectors_.col(j) = vectors_.col(--rank_); }
+  /// Gives eigenvector j to the repeated eigenvalue. The last one takes its place.
+  void remove(Index j) { inner_.remove(j); }
 
-  /// Fills `frame`, from column `first` on, with a uniformly random orthonormal set outside the
-  /// span.
-  void complete(Matrix<Scalar>& frame, Index first, Random& random) const {
-    // A draw fails if it is all but inside the span: once in thousands at the worst.
-    constexpr int most_draws = 16;
-    for (Index j = first; j < frame.cols(); ++j) {
-      auto column = frame.col(j);
-      for (int draw = 0; draw < most_draws; ++draw) {
-        for (Scalar& entry : column) entry = random.normal<Scalar>();
-        const Real drawn = column.norm();
-        for (int pass = 0; pass < 2; ++pass) {
-          for (Index i = 0; i < rank_; ++i) column -= vectors_.col(i).dot(column) * vectors_.col(i);
-          for (Index i = first; i < j; ++i) column -= frame.col(i).dot(column) * frame.col(i);
-        }
-        if (column.norm() > rounding * drawn) break;
-      }
-      column.normalize();
+  /// Writes the first `count` of the `chosen` eigenvectors to `out`, and fills its other columns
+  /// with a uniformly random orthonormal set of the repeated eigenvalue.
+  void gather(const Vector<Index>& chosen, Index count, Random& random, Matrix<Scalar>& out) {
+    multiply_out(count, chosen.data(), out.data());
+    for (Index j = count; j < out.cols(); ++j) draw_outside(random, out, count, j);
+  }
+
+  /// U*x, for any x.
+  [[nodiscard]] Vector<DoubleOf<Scalar>> coordinates_of(const Vector<DoubleOf<Scalar>>& x) const {
+    return inner_.coordinates_of(frame_.coordinates_of(x));
+  }
+
+  /// U.
+  [[nodiscard]] Matrix<Scalar> vectors() const {
+    Matrix<Scalar> result(dimension(), rank());
+    for (Index j = 0; j < rank(); ++j) {
+      result.col(j).noalias() = frame_.vectors() * inner_.vectors().col(j).head(frame_.count());
     }
+    return result;
   }
 
  private:
-  /// What is left of a unit vector in the span after its projection is taken away.
-  static constexpr Real rounding = 16 * std::numeric_limits<Real>::epsilon();
-
-  bool extend() {
-    auto residual = vectors_.col(rank_);
-    residual = direction_;
-    residual.noalias() -= vectors() * coordinates_.head(rank_);
-    // A projection that leaves most of the length leaves it orthogonal; otherwise twice is enough.
-    if (residual.squaredNorm() < Real(0.5)) {
-      overlaps_.head(rank_).noalias() = vectors().adjoint() * residual;
-      residual.noalias() -= vectors() * overlaps_.head(rank_);
-      coordinates_.head(rank_) += overlaps_.head(rank_);
-    }
-    const Real length = residual.norm();
-    if (length <= rounding) return false;
-    residual *= 1 / length;
-    coordinates_[rank_++] = length;
-    return true;
+  /// Writes F times the `chosen` columns of R, or its first ones if that is null.
+  void multiply_out(Index count, const Index* chosen, Scalar* out) {
+    const Scalar* const frame = frame_.vectors().data();
+    const Scalar* const inner = inner_.vectors().data();
+    const Index d = dimension();
+    const Index room = inner_.rows();
+    product_.template multiply<Scalar>(
+        d, frame_.count(), count, [=](Index i) { return frame + i * d; },
+        [=](Index j) { return inner + (chosen ? chosen[j] : j) * room; },
+        [=](Index j) { return out + j * d; });
   }
 
-  void reserve(Index wanted) {
-    const Index capacity = (std::min)(wanted, dimension());
-    update_.reserve(capacity);
-    vectors_.conservativeResize(Eigen::NoChange, capacity);
-    coordinates_.resize(capacity);
-    overlaps_.resize(capacity);
+  void fold() {
+    multiply_out(rank(), nullptr, frame_.vectors().data());
+    frame_.keep_first(rank());
+    inner_.vectors().setIdentity();
+    if (rank() == 0) return;
+    last_repaired_ = (last_repaired_ + 1) % rank();
+    frame_.repair(last_repaired_, direction_);
+  }
+
+  /// Sets column j to a random unit vector orthogonal to U and to columns `first` to j − 1.
+  void draw_outside(Random& random, Matrix<Scalar>& out, Index first, Index j) {
+    // A draw fails if it is all but inside the span: once in thousands at the worst.
+    constexpr int most_draws = 16;
+    auto column = out.col(j);
+    auto in_frame = in_frame_.head(frame_.count());
+    auto in_basis = in_basis_.head(rank());
+    in_frame_.setZero();
+    for (int draw = 0; draw < most_draws; ++draw) {
+      for (Scalar& entry : column) entry = random.normal<Scalar>();
+      const auto drawn = column.norm();
+      for (int pass = 0; pass < 2; ++pass) {
+        in_frame.noalias() = frame_.vectors().adjoint() * column;
+        in_basis.noalias() = inner_.vectors().adjoint() * in_frame_;
+        in_frame_.noalias() = inner_.vectors() * in_basis;
+        column.noalias() -= frame_.vectors() * in_frame;
+        for (Index i = first; i < j; ++i) column -= out.col(i).dot(column) * out.col(i);
+      }
+      if (column.norm() > OrthonormalColumns<Scalar>::rounding * drawn) break;
+    }
+    column.normalize();
+  }
+
+  /// Lets the frame have this many columns.
+  void make_room(Index room) {
+    inner_.lengthen(require_count("the stored rank", room, 1, max_dense_dimension));
+    product_.reserve(room);
+    in_frame_.resize(room);
+    in_basis_.resize(room);
   }
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive.columns(vectors_, rank_);
-    if (!archive.loading()) return;
-    archive.require(rank_ <= dimension() && looks_orthonormal(vectors_, rank_));
-    reserve(vectors_.cols());
+    Index room = inner_.rows();
+    archive(room);
+    archive.require(room >= 1 && room <= (std::min)(dimension(), max_dense_dimension));
+    if (archive.loading()) make_room(room);
+    archive(frame_, inner_, last_repaired_);
+    archive.require(rank() <= frame_.count() && frame_.count() <= room);
+    archive.require(last_repaired_ >= 0 && last_repaired_ < room);
+    for (Index j = 0; j < rank(); ++j) {
+      archive.require(inner_.vectors().col(j).tail(room - frame_.count()).isZero(0));
+    }
   }
 
+  OrthonormalColumns<Scalar> frame_;
+  /// R, with rows of zeros for the columns that the frame has room for.
+  OrthonormalColumns<Scalar> inner_;
+  Index last_repaired_ = 0;
   RankOneUpdate<Scalar> update_;
-  Matrix<Scalar> vectors_;
-  Index rank_;
+  StripProduct<Scalar> product_;
   Vector<Scalar> direction_;
-  Vector<Scalar> coordinates_;
-  Vector<Scalar> overlaps_;
+  Vector<Scalar> in_frame_;
+  Vector<Scalar> in_basis_;
 };
 
 }  // namespace bandit_pca::detail

@@ -4,14 +4,31 @@
 #include <bandit_pca/core/arguments.hpp>
 #include <bandit_pca/core/magnitude.hpp>
 #include <bandit_pca/core/random.hpp>
-#include <bandit_pca/spectral/column_mixer.hpp>
 #include <bandit_pca/spectral/secular.hpp>
+#include <bandit_pca/spectral/strip_product.hpp>
 #include <bit>
 #include <cmath>
 #include <numeric>
 #include <vector>
 
 namespace bandit_pca {
+namespace detail {
+
+/// One Gram–Schmidt step on column u: u ← u − Σ (v*u)v over the others, and then to unit length.
+/// `scratch` and `overlaps` are workspace, at least as long as a column and as a row.
+template <AnyScalar Scalar>
+void repair_column(Eigen::Ref<Matrix<Scalar>> vectors, Index j, Vector<Scalar>& scratch,
+                   Vector<Scalar>& overlaps) {
+  auto column = scratch.head(vectors.rows());
+  column = vectors.col(j);
+  overlaps.head(vectors.cols()).noalias() = vectors.adjoint() * column;
+  overlaps[j] = 0;
+  column.noalias() -= vectors * overlaps.head(vectors.cols());
+  column.normalize();
+  vectors.col(j) = column;
+}
+
+}  // namespace detail
 
 /// Turns the eigensystem of A = U·diag(a)·U* into that of A + ρxx*, in place, in O(dn²) for n
 /// orthonormal columns of length d (Bunch, Nielsen and Sorensen 1978).
@@ -42,13 +59,15 @@ class RankOneUpdate {
   /// Adds ρxx*. With fewer than d columns, x stands for its projection on their span.
   template <ExpressionOf<Scalar> Source>
   void add(Values values, Vectors vectors, double rho, const Source& x) {
+    detail::require_count("the length of the vectors", vectors.rows(), dimension(), dimension());
     prepare(values, vectors);
     detail::copy_vector("x", x.matrix(), direction_);
     coordinates_.head(values.size()).noalias() = vectors.adjoint() * direction_;
     update(values, vectors, rho);
   }
 
-  /// Adds ρ(Uz)(Uz)*, for a column z with one entry for each eigenvector.
+  /// Adds ρ(Uz)(Uz)*, for a column z with one entry for each eigenvector. Here the eigenvectors
+  /// may be shorter than d.
   template <ExpressionOf<Scalar> Source>
   void add_in_basis(Values values, Vectors vectors, double rho, const Source& z) {
     prepare(values, vectors);
@@ -59,9 +78,12 @@ class RankOneUpdate {
     update(values, vectors, rho);
   }
 
+  [[nodiscard]] Index dimension() const { return direction_.size(); }
+
   void reserve(Index columns) {
     if (columns <= coordinates_.size()) return;
-    mixer_.reserve(detail::require_count("columns", columns, 0, max_dense_dimension));
+    rotation_.resize(detail::require_count("columns", columns, 0, max_dense_dimension) * columns);
+    product_.reserve(columns);
     secular_.reserve(columns);
     order_.resize(columns);
     roots_.resize(columns);
@@ -76,14 +98,10 @@ class RankOneUpdate {
   static constexpr Index repair_period = std::same_as<Real, float> ? 2 : 16;
 
   void prepare(const Values& values, const Vectors& vectors) {
-    detail::require_count("the number of values", values.size(), 0, direction_.size());
-    if (vectors.rows() != direction_.size() || vectors.cols() != values.size()) {
-      detail::fail("vectors must be ", direction_.size(), "x", values.size(), ", but is ",
-                   vectors.rows(), "x", vectors.cols());
-    }
-    for (const double value : values) {
-      detail::require_between("each value", value, -largest_value, largest_value);
-    }
+    detail::require_count("the length of the vectors", vectors.rows(), 0, dimension());
+    detail::require_count("the number of vectors", vectors.cols(), 0, vectors.rows());
+    detail::require_count("the number of values", values.size(), vectors.cols(), vectors.cols());
+    for (const double value : values) detail::require_size("each value", value, largest_value);
     reserve(values.size());
   }
 
@@ -104,13 +122,15 @@ class RankOneUpdate {
     secular_.solve(size);
     for (Index j = 0; j < size; ++j) {
       roots_[j] = values[order_[secular_.origin(j)]] + change * secular_.offset(j);
-      secular_.eigenvector(j, mixer_.weights(j, size));
+      secular_.eigenvector(j, &rotation_[j * size]);
     }
     for (Index j = 0; j < size; ++j) values[order_[j]] = roots_[j];
-    if (size > 1) mixer_.mix(vectors, std::span<const Index>(order_.data(), size));
+    if (size > 1) rotate(vectors, size);
     // The last bits of a root are as good as a random draw, and need no state.
     Random random(std::bit_cast<std::uint64_t>(secular_.offset(0)));
-    if (random.index(repair_period) == 0) repair(vectors, order_[random.index(size)]);
+    if (random.index(repair_period) == 0) {
+      detail::repair_column<Scalar>(vectors, order_[random.index(size)], direction_, coordinates_);
+    }
   }
 
   /// Lists the columns that the update mixes in `order_`, by ascending pole, with their real
@@ -152,24 +172,22 @@ class RankOneUpdate {
     if (std::abs(gap * (coupling * other / square)) > tolerance) return false;
     const double cosine = coupling / std::sqrt(square);
     const double sine = other / std::sqrt(square);
-    direction_ = Real(cosine) * vectors.col(i) - Real(sine) * vectors.col(j);
+    auto unmoved = direction_.head(vectors.rows());
+    unmoved = Real(cosine) * vectors.col(i) - Real(sine) * vectors.col(j);
     vectors.col(j) = Real(sine) * vectors.col(i) + Real(cosine) * vectors.col(j);
-    vectors.col(i) = direction_;
+    vectors.col(i) = unmoved;
     values[i] += sine * sine * gap;
     values[j] -= sine * sine * gap;
     coupling = std::sqrt(square);
     return true;
   }
 
-  /// One Gram–Schmidt step: u ← u − Σ (v*u)v over the other columns, and then to unit length.
-  void repair(Vectors& vectors, Index j) {
-    auto overlaps = coordinates_.head(vectors.cols());
-    direction_ = vectors.col(j);
-    overlaps.noalias() = vectors.adjoint() * direction_;
-    overlaps[j] = 0;
-    direction_.noalias() -= vectors * overlaps;
-    direction_.normalize();
-    vectors.col(j) = direction_;
+  /// Multiplies the listed columns by the eigenvectors of the secular equation.
+  void rotate(Vectors& vectors, Index size) {
+    const auto column = [first = vectors.data(), stride = vectors.outerStride(),
+                         order = order_.data()](Index j) { return first + order[j] * stride; };
+    const auto weights = [first = rotation_.data(), size](Index j) { return first + j * size; };
+    product_.template multiply<Real>(vectors.rows(), size, size, column, weights, column);
   }
 
   Vector<Scalar> direction_;
@@ -177,7 +195,8 @@ class RankOneUpdate {
   Vector<double> roots_;
   std::vector<Index> order_;
   detail::SecularEquation secular_;
-  detail::ColumnMixer<Real> mixer_;
+  Vector<Real> rotation_;
+  detail::StripProduct<Scalar> product_;
 };
 
 }  // namespace bandit_pca
