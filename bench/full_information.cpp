@@ -132,7 +132,7 @@ void simplex_eg(benchmark::State& state) {
 }
 
 void matrices(benchmark::internal::Benchmark* benchmark) {
-  benchmark->ArgsProduct({{8, 64, 196, 512}, {0, 1}})->Iterations(9);
+  benchmark->ArgsProduct({{8, 64, 196, 400}, {0, 1}})->Iterations(9);
 }
 
 void vectors(benchmark::internal::Benchmark* benchmark) {

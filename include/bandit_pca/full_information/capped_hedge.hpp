@@ -3,6 +3,7 @@
 #include <bandit_pca/core/magnitude.hpp>
 #include <bandit_pca/core/saved_state.hpp>
 #include <bandit_pca/sampling/systematic.hpp>
+#include <bandit_pca/weights/largest.hpp>
 #include <bandit_pca/weights/mirror_weights.hpp>
 #include <utility>
 

@@ -5,6 +5,7 @@
 #include <bandit_pca/full_information/component_order.hpp>
 #include <bandit_pca/sampling/systematic.hpp>
 #include <bandit_pca/spectral/partial_basis.hpp>
+#include <bandit_pca/weights/largest.hpp>
 #include <bandit_pca/weights/mirror_weights.hpp>
 #include <utility>
 

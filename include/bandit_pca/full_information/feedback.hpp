@@ -13,8 +13,13 @@ struct RankOne {
   double weight = 1;
 };
 
-/// A covariance, as a matrix or a `RankOne`, with the gains of the same round.
-template <class Covariance>
+/// A real matrix, written out or as a `RankOne`.
+template <class T>
+concept RealMatrix =
+    ExpressionOf<T, double> || std::same_as<T, RankOne<float>> || std::same_as<T, RankOne<double>>;
+
+/// A covariance with the gains of the same round.
+template <RealMatrix Covariance>
 struct WithGains {
   Covariance covariance;
   Vector<double> gains;

@@ -55,7 +55,7 @@ class SimplexEg : public detail::Saveable<SimplexEg<Real>> {
     descend();
   }
 
-  template <class Covariance>
+  template <RealMatrix Covariance>
   void update(const WithGains<Covariance>& feedback) {
     multiply(feedback.covariance);
     detail::copy_vector("gains", feedback.gains, gains_);

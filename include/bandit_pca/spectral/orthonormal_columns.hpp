@@ -39,10 +39,10 @@ class OrthonormalColumns {
   /// What is left of a unit vector in the span after its projection is taken away.
   static constexpr Real rounding = 16 * std::numeric_limits<Real>::epsilon();
 
-  /// The first `count` axes.
+  /// The first `count` axes. There is always room for one, as Eigen's blocks need an address.
   OrthonormalColumns(Index rows, Index count)
-      : vectors_(Matrix<Scalar>::Identity(rows, count)), count_(count) {
-    reserve(count);
+      : vectors_(Matrix<Scalar>::Identity(rows, (std::max<Index>)(count, 1))), count_(count) {
+    reserve(capacity());
   }
 
   [[nodiscard]] Index rows() const { return vectors_.rows(); }

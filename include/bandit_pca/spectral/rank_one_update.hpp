@@ -53,7 +53,7 @@ class RankOneUpdate {
     detail::require_dimension(dimension);
     detail::require_count("columns", columns, 0, (std::min)(dimension, max_dense_dimension));
     direction_.resize(dimension);
-    reserve(columns);
+    reserve((std::max<Index>)(columns, 1));
   }
 
   /// Adds ρxx*. With fewer than d columns, x stands for its projection on their span.

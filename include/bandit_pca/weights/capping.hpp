@@ -17,7 +17,7 @@ inline double capping_scale(const ConstValues& logs, Index repeats, double ancho
                             Values weights) {
   weights = (logs.array() - anchor).cwiseMax(least_log_weight).cwiseMin(most_log_weight).exp();
   double scale = static_cast<double>(total) / repeated_sum(weights, repeats);
-  if (scale * weights.maxCoeff() <= 1) return scale;
+  if (total == 1 || scale * weights.maxCoeff() <= 1) return scale;
 
   // Newton's method on a concave, piecewise linear function: each pass caps more weights, and cuts
   // the product of the slope and the shortfall to a quarter.

@@ -4,7 +4,6 @@
 #include <bandit_pca/weights/geometries.hpp>
 #include <bandit_pca/weights/learning_rate.hpp>
 #include <cmath>
-#include <numeric>
 #include <optional>
 
 namespace bandit_pca::detail {
@@ -124,25 +123,5 @@ class MirrorWeights {
   Vector<double> coordinates_;
   Vector<double> probabilities_;
 };
-
-/// Writes the positions of the `count` largest keys to `positions`, ascending. Ties go to the
-/// lower position. Allocates nothing.
-template <Expression Source>
-void select_largest(const Source& keys, Index count, Vector<Index>& positions) {
-  const auto before = [&](Index i, Index j) {
-    return keys(i) > keys(j) || (keys(i) == keys(j) && i < j);
-  };
-  Index* const first = positions.data();
-  Index* const end = first + count;
-  std::iota(first, end, Index{0});
-  std::make_heap(first, end, before);
-  for (Index i = count; i < keys.size(); ++i) {
-    if (!before(i, *first)) continue;
-    std::pop_heap(first, end, before);
-    end[-1] = i;
-    std::push_heap(first, end, before);
-  }
-  std::sort(first, end);
-}
 
 }  // namespace bandit_pca::detail
