@@ -312,9 +312,9 @@ TEST_CASE("MatrixHedge takes any expression, and rank_one owns its vector") {
   varied.update(rows);
   varied.update(term);
   CHECK(saved(plain) == saved(varied));
-  CHECK(refusal([&] { (void)bp::rank_one(loss); }) != "");
-  CHECK(refusal([] { bp::MatrixHedge<>(65'537); }) != "");
-  for (const Index m : {0, 4}) CHECK(refusal([&] { bp::CappedHedge<>(3, m); }) != "");
+  CHECK(!refusal([&] { (void)bp::rank_one(loss); }).empty());
+  CHECK(!refusal([] { bp::MatrixHedge<>(65'537); }).empty());
+  for (const Index m : {0, 4}) CHECK(!refusal([&] { bp::CappedHedge<>(3, m); }).empty());
 }
 
 }  // namespace mirror

@@ -124,18 +124,18 @@ TEST_CASE("A rank-one update refuses bad input and changes nothing") {
   bp::Matrix<double> vectors = bp::Matrix<double>::Identity(3, 3);
   bp::RankOneUpdate<> update(3);
   const auto add = [&](double rho, const Eigen::VectorXd& z) {
-    REQUIRE(refusal([&] { update.add(values, vectors, rho, z); }) != "");
-    REQUIRE(refusal([&] { update.add_in_basis(values, vectors, rho, z); }) != "");
+    REQUIRE(!refusal([&] { update.add(values, vectors, rho, z); }).empty());
+    REQUIRE(!refusal([&] { update.add_in_basis(values, vectors, rho, z); }).empty());
   };
   add(support::nan, x);
   add(1, x * support::infinity);
   add(1, x * 1e200);
   add(1, x.head(2));
-  REQUIRE(refusal([&] { update.add(values.head(2), vectors, 1, x); }) != "");
+  REQUIRE(!refusal([&] { update.add(values.head(2), vectors, 1, x); }).empty());
   REQUIRE(values == x);
   REQUIRE(vectors.isIdentity(0));
   values[1] = support::nan;
   add(1, x);
-  REQUIRE(refusal([] { bp::RankOneUpdate<>(0); }) != "");
-  REQUIRE(refusal([] { bp::RankOneUpdate<>(65'537); }) != "");
+  REQUIRE(!refusal([] { bp::RankOneUpdate<>(0); }).empty());
+  REQUIRE(!refusal([] { bp::RankOneUpdate<>(65'537); }).empty());
 }

@@ -71,12 +71,12 @@ TEST_CASE("Clipping and the softmax are exact far from zero") {
 TEST_CASE("Capping, clipping and the softmax refuse bad input") {
   using support::refusal;
   for (const Index m : {0, 3}) {
-    REQUIRE(refusal([&] { bp::cap(Eigen::Vector2d(1, 1), m); }) != "");
-    REQUIRE(refusal([&] { bp::clip(Eigen::Vector2d(1, 1), m); }) != "");
+    REQUIRE(!refusal([&] { bp::cap(Eigen::Vector2d(1, 1), m); }).empty());
+    REQUIRE(!refusal([&] { bp::clip(Eigen::Vector2d(1, 1), m); }).empty());
   }
   for (const double bad : {support::nan, -1.0, 0.0}) {
-    REQUIRE(refusal([&] { bp::cap(Eigen::Vector2d(1, bad), 2); }) != "");
+    REQUIRE(!refusal([&] { bp::cap(Eigen::Vector2d(1, bad), 2); }).empty());
   }
-  REQUIRE(refusal([] { bp::clip(Eigen::Vector2d(1, support::infinity), 1); }) != "");
-  REQUIRE(refusal([] { bp::softmax(Eigen::VectorXd()); }) != "");
+  REQUIRE(!refusal([] { bp::clip(Eigen::Vector2d(1, support::infinity), 1); }).empty());
+  REQUIRE(!refusal([] { bp::softmax(Eigen::VectorXd()); }).empty());
 }
