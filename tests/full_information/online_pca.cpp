@@ -145,7 +145,7 @@ TEST_CASE("OnlinePca keeps its regret bounds") {
     const double block = 8.0 * k;
     const double radius = k * (d - k) / (2.0 * d);
     REQUIRE(run.learner.regret_bound() <=
-            (1.1 * std::sqrt(10 * radius + 1) + std::sqrt(std::log(2))) *
+            (1.2 * std::sqrt(10 * radius + 1) + std::sqrt(std::log(2))) *
                     std::sqrt(block * rounds) +
                 5 * block);
   }
@@ -173,12 +173,12 @@ TEST_CASE("The regularised sketch brackets the scatter matrix and keeps its own 
     REQUIRE(missing(0) > -1e-10);
     REQUIRE(missing(d - 1) < expert.subspace().sketch.floor() + 1e-10);
     REQUIRE(support::spectrum(scatter).values.tail(2).sum() - gain <= expert.regret_bound());
-    REQUIRE(expert.regret_bound() <= 1.1 * size * std::sqrt((10 * 0.95 + 1) * blocks));
+    REQUIRE(expert.regret_bound() <= 1.2 * size * std::sqrt((10 * 0.95 + 1) * blocks));
   }
   REQUIRE(expert.subspace().sketch.floor() > 1);
 }
 
-TEST_CASE("OnlinePca finds a weak spike in strong noise") {
+TEST_CASE("OnlinePca finds a weak spike in strong noise", "[long]") {
   bp::Random random(1);
   Eigen::MatrixXd samples = random.normal_matrix(200, 20'000);
   samples.row(0) *= std::sqrt(11);
@@ -241,6 +241,19 @@ TEST_CASE("OnlinePca restores what the cuts took from its explained variance") {
   REQUIRE(std::abs(run.learner.explained_variance()(0) * 5'999 / scatter - 1) < 0.005);
 }
 
+TEST_CASE("One huge sample does not make OnlinePca keep every direction") {
+  bp::Random random(1);
+  Pca learner(80, 2);
+  for (int t = 0; t < 1'000; ++t) {
+    Eigen::VectorXd x = decaying_sample(80, random);
+    if (t == 100) x(50) = 1e6;
+    learner.update(x);
+  }
+  REQUIRE(learner.sketch_rank() <= 8);
+  REQUIRE(std::abs(learner.best()(50, 0)) > 0.99);
+  REQUIRE(std::abs(learner.best()(0, 1)) > 0.99);
+}
+
 TEST_CASE("OnlinePca in float does not depend on the scale") {
   const auto learn = [](float scale) {
     bp::Random random(1);
@@ -283,7 +296,7 @@ TEST_CASE("OnlinePca gives k orthonormal columns on degenerate streams") {
   if (stream > repeated) REQUIRE(std::abs(learner.best().col(0).dot(first)) > 0.999);
 }
 
-TEST_CASE("OnlinePca starts to learn after a million constant samples") {
+TEST_CASE("OnlinePca starts to learn after a million constant samples", "[long]") {
   Pca learner(3, 1);
   for (int t = 0; t < 1'000'000; ++t) learner.update(Eigen::Vector3d(1, 2, 3));
   for (int t = 0; t < 40; ++t) learner.update(Eigen::Vector3d(1, t % 2 == 0 ? 1 : 3, 3));
@@ -307,14 +320,15 @@ TEST_CASE("OnlinePca reads any Eigen expression") {
 }
 
 TEST_CASE("OnlinePca refuses bad sizes and samples that would overflow") {
-  REQUIRE(support::refusal([] { Pca(3, 0); }) != "");
-  REQUIRE(support::refusal([] { Pca(3, 4); }) != "");
-  REQUIRE(support::refusal([] { Pca(1 << 20, 1 << 19); }) != "");
-  REQUIRE(support::refusal([] { Pca(9, 3, {.max_rank = 2}); }) != "");
+  REQUIRE(!support::refusal([] { Pca(3, 0); }).empty());
+  REQUIRE(!support::refusal([] { Pca(3, 4); }).empty());
+  REQUIRE(!support::refusal([] { Pca(1 << 20, 1 << 19); }).empty());
+  REQUIRE(!support::refusal([] { Pca(9, 3, {.max_rank = 2}); }).empty());
   Pca learner(2, 1);
   const std::string before = support::saved(learner);
-  REQUIRE(support::refusal([&] { learner.update(Eigen::Vector2d(1e200, 0)); }) != "");
-  REQUIRE(support::refusal([&] { (void)learner.expected_loss(Eigen::Vector3d(1, 2, 3)); }) != "");
+  REQUIRE(!support::refusal([&] { learner.update(Eigen::Vector2d(1e200, 0)); }).empty());
+  REQUIRE(
+      !support::refusal([&] { (void)learner.expected_loss(Eigen::Vector3d(1, 2, 3)); }).empty());
   REQUIRE((support::saved(learner) == before));
 }
 
@@ -349,7 +363,7 @@ TEST_CASE("OnlinePca continues bit for bit while its rank grows") {
   REQUIRE((support::saved(calm) == support::saved(reloaded)));
 }
 
-TEST_CASE("OnlinePca works in 100,000 dimensions") {
+TEST_CASE("OnlinePca works in 100,000 dimensions", "[long]") {
   constexpr Index d = 100'000;
   bp::Random random(1);
   const Eigen::VectorXd spike = random.unit_vector(d);
@@ -359,5 +373,5 @@ TEST_CASE("OnlinePca works in 100,000 dimensions") {
   REQUIRE(std::abs(learner.best().col(0).dot(spike)) > 0.99);
   REQUIRE(std::abs(learner.predict().col(0).dot(spike)) > 0.99);
   REQUIRE(learner.sketch_rank() <= 6);
-  REQUIRE(support::refusal([&] { (void)learner.mean_projector(); }) != "");
+  REQUIRE(!support::refusal([&] { (void)learner.mean_projector(); }).empty());
 }

@@ -13,14 +13,14 @@ TEST_CASE("LossVectors charges a set its sum") {
   const Eigen::MatrixXd losses{{1, 4}, {2, 0}, {8, 1}};
   bp::LossVectors<double> environment(3, 2, bp::columns_of(losses));
   for (const Set& bad : {Set(1, 1), Set(2, 0), Set(-1, 0), Set(0, 3)}) {
-    REQUIRE(support::refusal([&] { environment.respond(bad); }) != "");
+    REQUIRE(!support::refusal([&] { environment.respond(bad); }).empty());
   }
   REQUIRE(environment.respond(Set(0, 2)).loss == 9);
   REQUIRE((environment.respond(Set(0, 2)).feedback == losses.col(1)));
   REQUIRE(environment.respond(Set(1, 2)).loss == 10);
   REQUIRE(environment.best_loss() == 10);
-  REQUIRE(support::refusal([] { bp::LossVectors<double>(3, 2, nullptr); }) != "");
-  REQUIRE(support::refusal([] { bp::columns_of(Eigen::MatrixXd(3, 0)); }) != "");
+  REQUIRE(!support::refusal([] { bp::LossVectors<double>(3, 2, nullptr); }).empty());
+  REQUIRE(!support::refusal([] { bp::columns_of(Eigen::MatrixXd(3, 0)); }).empty());
 }
 
 TEST_CASE("LossMatrices charges the quadratic form") {

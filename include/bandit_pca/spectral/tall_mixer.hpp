@@ -65,8 +65,8 @@ class Mixer {
       if (size >= tile_height) {
         Tile::Map(top + column * stride) = sums;
       } else {
-        const Tile spilled = sums;
-        std::copy_n(spilled.data(), size, top + column * stride);
+        // A copy, because sums whose address is taken cannot stay in registers.
+        std::copy_n(Tile(sums).data(), size, top + column * stride);
       }
     };
     store(j, first);

@@ -27,19 +27,13 @@ class RegularisedExpert {
     const double after = potential(sketch.sum_values(), rate);
     gaps_ += (std::max)(0.0, after - before - gain);
 
-    const Index wanted = (chances_.segment(1, sketch.sum_values().size()).array() > 0).count();
-    const Index count = (std::min)((std::max)(wanted, usual_rank(subspace_.rank())), max_rank_);
-    const double cut = count < sketch.sum_values().size() ? sketch.sum_values()(count) : 0;
-    sketch.keep(block, count, cut);
-    if (wanted > count) {
-      overflow_ +=
-          (std::max)(0.0, potential(sketch.values(), rate) + subspace_.rank() * cut - after);
-    }
+    const Index count = choose_rank(rate, after);
+    sketch.keep(block, count, cut_at(count));
     weigh();
     return gain;
   }
 
-  [[nodiscard]] double regret_bound() const { return (1 + 1 / boldness) * gaps_ + overflow_; }
+  [[nodiscard]] double regret_bound() const { return (1 + 1 / boldness) * gaps_ + waste_; }
   WeightedSketch<Scalar>& subspace() { return subspace_; }
   [[nodiscard]] const WeightedSketch<Scalar>& subspace() const { return subspace_; }
 
@@ -59,8 +53,37 @@ class RegularisedExpert {
     return boldness * radius / (std::max)(gaps_, 1e-290);
   }
 
+  /// The first eigenvalue of the sum that is dropped if `count` are kept.
+  [[nodiscard]] double cut_at(Index count) const {
+    const auto values = subspace_.sketch.sum_values();
+    return count < values.size() ? values(count) : 0;
+  }
+
+  /// How many directions of the sum to keep, given its potential and its `chances_`.
+  ///
+  /// Dropping a direction that has a chance raises Φ, which is waste. Up to Δ/α of it is allowed,
+  /// or one huge sample, which flattens the chances for good, would make the sketch keep
+  /// everything.
+  Index choose_rank(double rate, double sum_potential) {
+    const auto values = subspace_.sketch.sum_values();
+    const Index wanted = (chances_.segment(1, values.size()).array() > 0).count();
+    const auto waste_at = [&](Index count) {
+      if (count >= wanted) return 0.0;
+      const double cut = cut_at(count);
+      const double raised =
+          potential(values.head(count).array() - cut, rate) + subspace_.rank() * cut;
+      return (std::max)(0.0, raised - sum_potential);
+    };
+    Index count = (std::min)(usual_rank(subspace_.rank()), max_rank_);
+    if (count < wanted && waste_ + waste_at(count) > gaps_ / boldness)
+      count = (std::min)(wanted, max_rank_);
+    waste_ += waste_at(count);
+    return count;
+  }
+
   /// Leaves the chances of a sketch with these eigenvalues in `chances_`, the shared one first.
-  void clip(const ConstValues& values, double rate) {
+  template <Expression Source>
+  void clip(const Source& values, double rate) {
     if (heights_.size() <= subspace_.sketch.sum_capacity()) {
       heights_.setZero(subspace_.sketch.sum_capacity() + 1);
       chances_.setZero(heights_.size());
@@ -72,12 +95,13 @@ class RegularisedExpert {
   }
 
   /// Φ, less terms that depend only on b and the rate.
-  double potential(const ConstValues& values, double rate) {
+  template <Expression Source>
+  double potential(const Source& values, double rate) {
     clip(values, rate);
     const auto chances = chances_.head(values.size() + 1);
     const double squares =
         repeated_sum(chances.cwiseAbs2(), subspace_.sketch.dimension() - values.size());
-    return chances.tail(values.size()).dot(values) - squares / (2 * rate);
+    return chances.tail(values.size()).dot(values.matrix()) - squares / (2 * rate);
   }
 
   void weigh() {
@@ -87,9 +111,9 @@ class RegularisedExpert {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(max_rank_, gaps_, overflow_, subspace_.sketch);
+    archive(max_rank_, gaps_, waste_, subspace_.sketch);
     archive.require(max_rank_ >= subspace_.rank());
-    for (const double sum : {gaps_, overflow_}) archive.require(sum >= 0 && sum <= 1e250);
+    for (const double sum : {gaps_, waste_}) archive.require(sum >= 0 && sum <= 1e250);
     if (archive.loading()) weigh();
   }
 
@@ -97,8 +121,8 @@ class RegularisedExpert {
   WeightedSketch<Scalar> subspace_;
   /// Δ: by how much Φ has grown beyond the gains.
   double gaps_ = 0;
-  /// By how much Φ has grown because `max_rank_` forced out directions that had a chance.
-  double overflow_ = 0;
+  /// By how much Φ has grown because directions that had a chance were dropped.
+  double waste_ = 0;
   Vector<double> heights_;
   Vector<double> chances_;
 };
