@@ -66,7 +66,7 @@ class LogDetOmd : public detail::Saveable<LogDetOmd<S, SamplerType>> {
   }
 
   /// The eigenvectors of W, in no order.
-  [[nodiscard]] const Matrix<Scalar>& basis() const { return inverse_.vectors(); }
+  [[nodiscard]] Matrix<Scalar> basis() const { return inverse_.vectors(); }
 
   /// The matching eigenvalues μ.
   [[nodiscard]] Vector<double> weights() const { return weights_.weights(); }

@@ -54,9 +54,7 @@ class Random {
   std::uint64_t bits() { return mix(state_ += increment); }
 
   /// Uniform on [0, 1).
-  double uniform() {
-    return static_cast<double>(static_cast<std::int64_t>(bits() >> 11U)) * 0x1p-53;
-  }
+  double uniform() { return to_uniform(bits()); }
 
   /// Uniform on 0, …, `size` − 1, to within size/2⁵³.
   Index index(Index size) { return static_cast<Index>(uniform() * static_cast<double>(size)); }
@@ -64,7 +62,14 @@ class Random {
   /// Uniform on {±1}, or on {±1, ±i} for complex scalars.
   template <AnyScalar Scalar>
   Phase phase() {
-    return {static_cast<int>(bits() >> 62U) & (ComplexScalar<Scalar> ? 3 : 2)};
+    return to_phase<Scalar>(bits() >> 62U);
+  }
+
+  /// Both for the price of one: `uniform` has no use for the lowest bits.
+  template <AnyScalar Scalar>
+  std::pair<double, Phase> uniform_and_phase() {
+    const std::uint64_t draw = bits();
+    return {to_uniform(draw), to_phase<Scalar>(draw & 3U)};
   }
 
   /// Normal with mean 0 and E|z|² = 1.
@@ -117,6 +122,15 @@ class Random {
     bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9;
     bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EB;
     return bits ^ (bits >> 31U);
+  }
+
+  static double to_uniform(std::uint64_t bits) {
+    return static_cast<double>(static_cast<std::int64_t>(bits >> 11U)) * 0x1p-53;
+  }
+
+  template <AnyScalar Scalar>
+  static Phase to_phase(std::uint64_t two_bits) {
+    return {static_cast<int>(two_bits) & (ComplexScalar<Scalar> ? 3 : 2)};
   }
 
   /// Marsaglia's polar method.

@@ -1,0 +1,294 @@
+#pragma once
+
+#include <bandit_pca/bandit/parts/drift_watch.hpp>
+#include <bandit_pca/bandit/parts/opening.hpp>
+#include <bandit_pca/bandit/parts/predictions.hpp>
+#include <bandit_pca/bandit/parts/rate.hpp>
+#include <bandit_pca/bandit/parts/restart_watch.hpp>
+#include <bandit_pca/bandit/parts/screen.hpp>
+#include <bandit_pca/bandit/parts/tickets.hpp>
+#include <bandit_pca/bandit/start.hpp>
+#include <bandit_pca/core/learner.hpp>
+#include <bandit_pca/core/saved_state.hpp>
+#include <bandit_pca/spectral/eigensystem.hpp>
+#include <cstdint>
+#include <limits>
+#include <optional>
+
+namespace bandit_pca {
+
+struct BanditPcaOptions {
+  /// For a target known to drift: the rounds over which evidence fades by a factor e, at least 1.
+  /// Left out, the learner watches for drift itself.
+  std::optional<double> memory = std::nullopt;
+  Seed seed = 0;
+};
+
+struct LossEstimate {
+  double mean;
+  double standard_error;
+};
+
+/// Finds the unit vector with the lowest loss from one number a try, in O(d) a round, with nothing
+/// to tune. Shifting or scaling the losses does not change its play.
+///
+/// It keeps `LogDetOmd`'s eigensystem of the cumulative loss and its log-det weights, and sets the
+/// rest from what it sees. It clips and forgets, so it has evidence but no theorem:
+/// docs/bandit-pca.md gives the method.
+template <AnyScalar S = double>
+class BanditPca : public detail::Saveable<BanditPca<S>> {
+ public:
+  using Scalar = S;
+  using Action = Vector<Scalar>;
+  using Feedback = double;
+  using Options = BanditPcaOptions;
+
+  struct Probe {
+    Action direction;
+    Ticket ticket = 0;
+  };
+
+  explicit BanditPca(Index dimension, const Options& options = {})
+      : memory_(checked_memory(options)),
+        system_(dimension),
+        weights_(dimension),
+        screen_(dimension, 0, 0),
+        predictions_(dimension),
+        rate_(dimension),
+        drift_(dimension),
+        restarts_(dimension),
+        action_(Action::Zero(dimension)),
+        random_(options.seed) {
+    sampler_.plan(weights_, {});
+    drift_.begin(hub());
+  }
+
+  template <AnyScalar Given>
+  requires ExpressionOf<Vector<Given>, Scalar>
+  explicit BanditPca(const Guess<Given>& start, const Options& options = {})
+      : BanditPca(start.direction.size(), options) {
+    const double strength = start.strength.value_or(10 * static_cast<double>(dimension()));
+    detail::require_between("strength", strength, 0, 1e15);
+    detail::complete_basis(start.direction, system_.vectors());
+    if (dimension() > 1) opening_ = detail::Opening(strength);
+    drift_.begin(hub());
+  }
+
+  template <AnyScalar Given>
+  requires ExpressionOf<Matrix<Given>, Scalar>
+  explicit BanditPca(const StartingBasis<Given>& start, const Options& options = {})
+      : BanditPca(start.unitary.rows(), options) {
+    detail::copy_unitary(start.unitary, system_.vectors());
+    drift_.begin(hub());
+  }
+
+  /// The unit vector to try this round.
+  const Action& predict() {
+    if (!pending_) probe_ = draw(action_);
+    pending_ = true;
+    return action_;
+  }
+
+  /// Ends the round with the loss that was read. Lower is better.
+  void update(double loss) {
+    detail::require_pending("update", pending_);
+    detail::require_loss(loss);
+    pending_ = false;
+    learn(probe_, loss);
+  }
+
+  /// Drops the pending probe, whose measurement failed.
+  void discard() {
+    detail::require_pending("discard", pending_);
+    pending_ = false;
+  }
+
+  /// One more vector to try. Up to `max_in_flight` may await their answers, in any order.
+  [[nodiscard]] Probe ask() {
+    tickets_.require_room();
+    Probe probe{Action(dimension())};
+    probe.ticket = tickets_.issue(draw(probe.direction));
+    return probe;
+  }
+
+  void tell(Ticket ticket, double loss) {
+    tickets_.require_known(ticket);
+    detail::require_loss(loss);
+    learn(tickets_.redeem(ticket), loss);
+  }
+
+  void discard(Ticket ticket) { tickets_.redeem(ticket); }
+
+  /// The hub: the direction with the lowest cumulative loss.
+  [[nodiscard]] Action best() const { return hub(); }
+
+  /// The loss along `best()`, from about the last eighth of the evidence. The standard error is
+  /// infinite until there have been enough readings to tell.
+  [[nodiscard]] LossEstimate best_loss() const {
+    if (recent_loss_.count() < 2) {
+      return {predictions_.losses()[weights_.hub()], std::numeric_limits<double>::infinity()};
+    }
+    return {recent_loss_.mean(), std::sqrt(noise_.hub() / recent_loss_.count())};
+  }
+
+  /// The eigenvectors of the density matrix, in no order.
+  [[nodiscard]] Matrix<Scalar> basis() const { return system_.vectors(); }
+  /// The matching eigenvalues. They are no stopping rule: they concentrate on pure noise too.
+  [[nodiscard]] Vector<double> weights() const { return weights_.weights(); }
+  /// The share of the play that each eigenvector gets: the eigenvalues of E[ww*].
+  [[nodiscard]] Vector<double> probabilities() const { return sampler_.probabilities(weights_); }
+  /// In O(d³).
+  [[nodiscard]] Matrix<Scalar> density() const { return system_.compose(weights_.weights()); }
+
+  [[nodiscard]] Index dimension() const { return system_.dimension(); }
+  [[nodiscard]] std::int64_t rounds() const { return rounds_; }
+  [[nodiscard]] std::size_t in_flight() const { return tickets_.size(); }
+
+ private:
+  /// Rounds count for more the earlier they came, since exploration falls and with it their worth.
+  /// 1 is best for a fixed rank-one target, and slower to leave a wrong direction.
+  static constexpr double seniority = 0.3;
+
+  static std::optional<double> checked_memory(const Options& options) {
+    if (options.memory) detail::require_between("memory", *options.memory, 1, 1e300);
+    return options.memory;
+  }
+
+  [[nodiscard]] auto hub() const { return system_.vectors().col(weights_.hub()); }
+
+  EIGEN_ALWAYS_INLINE detail::HubProbe draw(Action& direction) {
+    const detail::HubProbe probe = opening_.trying_guess() ? opening_.draw(dimension(), random_)
+                                                           : sampler_.draw(weights_, random_);
+    system_.combine(probe.pair, std::sqrt(1 - probe.tilt), std::sqrt(probe.tilt), direction);
+    return probe;
+  }
+
+  EIGEN_ALWAYS_INLINE void learn(const detail::HubProbe& probe, double reading) {
+    ++rounds_;
+    if (!opening_.done()) [[unlikely]]
+      return open(probe, reading);
+    const double loss = screen_.pass(reading, rounds_);
+    const double residual = predictions_.residual(probe, loss);
+    if (probe.near_hub) note_hub_loss(predictions_.losses()[probe.pair.i] + residual);
+    noise_.add(probe, residual);
+    predictions_.learn(probe, residual, noise_.precision());
+    system_.add({probe.pair, rate_.clip(probe.gain * residual, probe.reach)},
+                [&](const PairRotation& rotation) {
+                  predictions_.rotate(probe.pair, rotation.sin_squared());
+                  if (probe.from_hub) drift_.step(rotation.sin_squared());
+                });
+    if (++since_refresh_ >= period_) refresh();
+  }
+
+  void note_hub_loss(double loss) {
+    recent_loss_.add(loss);
+    restarts_.add(loss);
+  }
+
+  [[gnu::noinline]] void open(const detail::HubProbe& probe, double loss) {
+    opening_.add(probe, loss);
+    if (!opening_.done()) return;
+    const auto [first, others, variance, evidence] = opening_.verdict();
+    screen_ = {dimension(), (std::min)(first, others), (std::max)(first, others)};
+    predictions_.start(first, others);
+    if (evidence == 0) return;
+    noise_.add({.from_hub = true, .near_hub = true}, std::sqrt(variance));
+    gather(evidence);
+    reweigh();
+  }
+
+  /// The O(d) work that is done only every `period_` rounds.
+  [[gnu::noinline]] void refresh() {
+    const auto rounds = static_cast<double>(std::exchange(since_refresh_, 0));
+    // Until the loss has varied there is nothing to learn, and nothing counts as evidence.
+    if (screen_.width() > 0) {
+      gather(rounds);
+      forget(rounds);
+    }
+    reweigh();
+  }
+
+  /// Adds the diagonal of the estimate, for all of `rounds` at once.
+  void gather(double rounds) {
+    Vector<double>& gaps = system_.values();
+    gaps.array() +=
+        rounds * (predictions_.losses().array() - predictions_.losses()[weights_.hub()]);
+    gaps.array() -= gaps.minCoeff();
+    rate_.count(rounds);
+  }
+
+  void forget(double rounds) {
+    const double evidence = rate_.evidence();
+    const double settled_gap = weights_.rest() < 0.5 ? gap() : 0;
+    const double restart = restarts_.factor(hub(), {rounds, evidence, settled_gap, noise_.hub()});
+    const double drift =
+        memory_ ? std::exp(-rounds / *memory_) : drift_.factor(hub(), rounds, evidence);
+    const double factor = restart * drift * (memory_ ? 1 : 1 + seniority * rounds / evidence);
+    system_.values() *= factor;
+    rate_.scale_evidence(factor);
+    if (restart * drift < 1) predictions_.forget(restart * drift);
+    if (restart < 1) rate_.restart();
+  }
+
+  void reweigh() {
+    noise_.fold(dimension(), rate_.evidence(), sampler_.tilting());
+    recent_loss_.fold((std::max)(8.0, rate_.evidence() / 8));
+    rate_.set(noise_.tilted(), screen_.width());
+    const Index old_hub = weights_.hub();
+    weights_.weigh(system_.values(), rate_.temperature());
+    if (weights_.hub() != old_hub) {
+      drift_.begin(hub());
+      recent_loss_ = {};
+    }
+    sampler_.plan(weights_, rate_.plan(noise_, gap(), sampler_.scouting()));
+    period_ = rate_.period();
+  }
+
+  /// How much more than the hub the weak directions lose a round, averaged by weight.
+  [[nodiscard]] double gap() const {
+    const double weight = weights_.rest() * rate_.evidence();
+    return weight > 0 ? weights_.weights().dot(system_.values()) / weight : 0;
+  }
+
+  friend class detail::Archive;
+  friend class detail::Saveable<BanditPca>;
+  static constexpr std::string_view saved_name = "BanditPca";
+  [[nodiscard]] detail::Shape shape() const { return {dimension()}; }
+  static Index least_saved(detail::Shape shape) { return shape.dimension * shape.dimension; }
+  static BanditPca blank(detail::Shape shape) { return BanditPca(shape.dimension); }
+
+  void fields(detail::Archive& archive) {
+    archive(memory_, system_, weights_, sampler_, opening_, screen_, predictions_, noise_, rate_,
+            drift_, restarts_, recent_loss_, probe_, pending_, action_, random_, rounds_,
+            since_refresh_, period_);
+    tickets_.fields(archive, dimension());
+    archive.require(memory_.value_or(1) >= 1 && probe_.valid<Scalar>(dimension()));
+    archive.require(detail::is_count(rounds_) && detail::is_count(since_refresh_));
+    archive.require(dimension() > 1 ||
+                    (!opening_.trying_guess() && sampler_.tilting() + sampler_.scouting() == 0));
+  }
+
+  std::optional<double> memory_;
+  /// The cumulative estimate of L, less a multiple of the identity.
+  Eigensystem<Scalar> system_;
+  detail::HubWeights weights_;
+  detail::HubSampler<Scalar> sampler_;
+  detail::Opening opening_{0};
+  detail::Screen screen_;
+  detail::Predictions predictions_;
+  detail::NoiseLevels noise_;
+  detail::Rate<Scalar> rate_;
+  detail::DriftWatch<Scalar> drift_;
+  detail::RestartWatch<Scalar> restarts_;
+  detail::RunningMean recent_loss_;
+  detail::Tickets<Scalar> tickets_;
+  detail::HubProbe probe_;
+  bool pending_ = false;
+  Action action_;
+  Random random_;
+  std::int64_t rounds_ = 0;
+  Index since_refresh_ = 0;
+  Index period_ = 1;
+};
+
+}  // namespace bandit_pca

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/core/archive.hpp>
+#include <cmath>
+
+namespace bandit_pca::detail {
+
+/// Forgets when the hub lags behind a moving target, or is still on its way to a fixed one.
+///
+/// The steps of a hub that is as good as its evidence allows are uncorrelated, so the square of the
+/// distance it covers is about the sum of their squares. A hub that covers more is being pulled.
+template <AnyScalar Scalar>
+class DriftWatch {
+ public:
+  explicit DriftWatch(Index dimension) : origin_(Vector<Scalar>::Zero(dimension)) {}
+
+  void step(double sin_squared) { walked_ += sin_squared; }
+
+  /// Starts a new stretch from `hub`.
+  template <ExpressionOf<Scalar> Column>
+  void begin(const Column& hub) {
+    origin_ = hub;
+    walked_ = 0;
+    rounds_ = 0;
+  }
+
+  /// The factor to forget by, after `rounds` more rounds. It is 1 until a stretch ends.
+  template <ExpressionOf<Scalar> Column>
+  double factor(const Column& hub, double rounds, double evidence) {
+    const auto dimension = static_cast<double>(origin_.size());
+    rounds_ += rounds;
+    if (rounds_ < (std::max)(least_stretch * dimension, stretch_share * evidence)) return 1;
+    double result = 1;
+    // Shorter walks than this are lost in the rounding of the basis.
+    if (walked_ > 1e3 * std::pow(Eigen::NumTraits<Scalar>::epsilon(), 2)) {
+      const double ratio = sin_squared_to(hub) / walked_;
+      const double deviation = std::sqrt(2 / (real_parts<Scalar> * (dimension - 1)));
+      const double score = (ratio - 1) / deviation;
+      if (score > threshold - suspicion_)
+        result = (std::max)(least_factor, std::pow(ratio, -strength));
+      suspicion_ = std::clamp(suspicion_kept * suspicion_ + suspicion_gain * score, 0.0, threshold);
+    }
+    begin(hub);
+    return result;
+  }
+
+ private:
+  /// A stretch lasts this many rounds a direction, or this share of the evidence if that is more.
+  /// A longer one sees slower drift, later.
+  static constexpr double least_stretch = 2;
+  static constexpr double stretch_share = 0.3;
+  /// In standard deviations. Lower follows drift more closely, and forgets a fixed target more
+  /// often.
+  static constexpr double threshold = 1.5;
+  /// Stretches that were long before lower the threshold, since drift tends to go on.
+  static constexpr double suspicion_kept = 0.7;
+  static constexpr double suspicion_gain = 0.3;
+  /// The factor is the ratio to the minus this power, but no less than `least_factor`.
+  static constexpr double strength = 2;
+  static constexpr double least_factor = 0.05;
+
+  /// Taken as the norm of what is left after projecting, which keeps its digits at small angles.
+  template <ExpressionOf<Scalar> Column>
+  double sin_squared_to(const Column& hub) {
+    origin_ -= (hub.dot(origin_) / hub.squaredNorm()) * hub;
+    return origin_.squaredNorm();
+  }
+
+  friend class Archive;
+  void fields(Archive& archive) { archive(origin_, walked_, rounds_, suspicion_); }
+
+  Vector<Scalar> origin_;
+  double walked_ = 0;
+  double rounds_ = 0;
+  double suspicion_ = 0;
+};
+
+}  // namespace bandit_pca::detail

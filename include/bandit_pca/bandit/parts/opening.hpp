@@ -1,0 +1,79 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bandit_pca/sampling/hub_sampler.hpp>
+#include <cmath>
+
+namespace bandit_pca::detail {
+
+/// The first few readings, which give the losses a starting level. It takes medians, so that one
+/// wild reading among them does no harm.
+///
+/// With a guess in column 0, it plays that column and others in turn, to see if the guess is good.
+class Opening {
+ public:
+  /// `strength` is that of the guess, or 0 if there is none.
+  explicit Opening(double strength) : strength_(strength) {}
+
+  struct Verdict {
+    /// The typical loss of column 0, and of the others.
+    double first;
+    double others;
+    /// The variance of a reading.
+    double variance;
+    /// The rounds of evidence to start with.
+    double evidence;
+  };
+
+  [[nodiscard]] bool done() const { return done_; }
+  [[nodiscard]] bool trying_guess() const { return strength_ > 0 && !done_; }
+
+  HubProbe draw(Index dimension, Random& random) {
+    guess_next_ = counts_[1] == trials || (counts_[0] < trials && !guess_next_);
+    const Index column = guess_next_ ? 0 : 1 + random.index(dimension - 1);
+    return {.pair = {column, column, {}}, .from_hub = guess_next_, .near_hub = guess_next_};
+  }
+
+  void add(const HubProbe& probe, double loss) {
+    const std::size_t side = strength_ > 0 && !probe.from_hub ? 1 : 0;
+    if (counts_[side] < trials) readings_[side][counts_[side]++] = loss;
+    done_ = strength_ > 0 ? counts_[0] + counts_[1] == 2 * trials : counts_[0] >= 3;
+  }
+
+  /// From the readings so far.
+  [[nodiscard]] Verdict verdict() const {
+    const double first = median(readings_[0], counts_[0]);
+    if (strength_ == 0) return {first, first, 0, 0};
+    const double others = median(readings_[1], counts_[1]);
+    Readings deviations = readings_[0];
+    for (double& value : deviations) value = std::abs(value - first);
+    // The median deviation of five normal readings is about 0.55 of their standard deviation.
+    const double deviation = median(deviations, counts_[0]) / 0.55;
+    return {first, others, deviation * deviation, others - first > deviation ? strength_ : 0};
+  }
+
+ private:
+  static constexpr std::size_t trials = 5;
+  using Readings = std::array<double, trials>;
+
+  static double median(Readings values, std::size_t count) {
+    std::partial_sort(values.begin(), values.begin() + (count + 1) / 2, values.begin() + count);
+    return values[count > 0 ? (count - 1) / 2 : 0];
+  }
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(strength_, readings_, counts_, guess_next_, done_);
+    archive.require(strength_ >= 0 && strength_ < 1e20 && counts_[0] <= trials &&
+                    counts_[1] <= trials);
+  }
+
+  double strength_;
+  std::array<Readings, 2> readings_{};
+  std::array<std::size_t, 2> counts_{};
+  bool guess_next_ = false;
+  bool done_ = false;
+};
+
+}  // namespace bandit_pca::detail

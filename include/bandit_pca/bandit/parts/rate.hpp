@@ -1,0 +1,95 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/bandit/parts/noise_levels.hpp>
+#include <cmath>
+
+namespace bandit_pca::detail {
+
+/// Counts the evidence, and from it and the noise sets how boldly to learn and how much to explore.
+/// Every rule is a ratio of losses, so shifting or scaling them changes nothing.
+template <AnyScalar Scalar>
+class Rate {
+ public:
+  explicit Rate(Index dimension) : dimension_(static_cast<double>(dimension)) {}
+
+  /// n: the rounds that the cumulative loss stands for, which forgetting reduces.
+  [[nodiscard]] double evidence() const { return evidence_; }
+  /// 1/η, in units of loss.
+  [[nodiscard]] double temperature() const { return temperature_; }
+
+  void count(double rounds) {
+    evidence_ += rounds;
+    age_ += rounds;
+  }
+
+  void scale_evidence(double factor) { evidence_ *= factor; }
+  void restart() { age_ = evidence_; }
+
+  /// η = sharpness/(σ√(νn)). Each weak direction's weight is then about the variance of the hub's
+  /// error along it, which balances the regret of exploring against that of not knowing.
+  void set(double variance, double width) {
+    const double maturity = evidence_ / (evidence_ + maturing * dimension_);
+    const double sharpness = first_sharpness + (last_sharpness - first_sharpness) * maturity;
+    temperature_ =
+        (std::max)(std::sqrt(real_parts<Scalar> * evidence_) * std::sqrt(variance) / sharpness,
+                   least_temperature * width * (evidence_ + 1) / (age_ + 1));
+  }
+
+  /// Limits an entry of the estimate to a step that the log-det geometry can take at once.
+  [[nodiscard]] double clip(double entry, double reach) const {
+    const double limit = largest_step * temperature_ * reach;
+    return std::clamp(entry, -limit, limit);
+  }
+
+  /// `gap` is the weak directions' mean loss above the hub's; `scouting` the share that scouts now.
+  [[nodiscard]] HubPlan plan(const NoiseLevels& noise, double gap, double scouting) const {
+    // Without noise the hub cannot rest on a saddle for long, so then scouts are not needed.
+    const double haze = haze_scale * dimension_ * std::sqrt(noise.hub());
+    const double need = haze < gap ? haze / gap : 1;
+    // Scouts are few, so their unbiased estimate would be all noise. This keeps its sum to a set
+    // part of the gap.
+    const double spread = std::sqrt(noise.weak()) * std::sqrt(dimension_ + scouting * evidence_);
+    return {
+        .extra_scouting = need * scouts_a_direction * dimension_ / (age_ + 1),
+        .scout_gain = scout_step * temperature_ / (std::max)(spread, 1e-30 * temperature_ + 1e-300),
+        .wide_tilt = noise.wide_tilt(gap)};
+  }
+
+  /// Rounds until the next refresh. The weights change ever more slowly as evidence grows.
+  [[nodiscard]] Index period() const {
+    const double settled =
+        std::clamp(evidence_ / 32, dimension_ / 4, (std::max)(128.0, 4 * dimension_));
+    return 1 + static_cast<Index>((std::min)(settled, age_ / 4));
+  }
+
+ private:
+  /// Sharper explores less. It starts low, to find the target, and rises over `maturing`·d rounds
+  /// to near the 2√2 that is best for a known rank-one target.
+  static constexpr double first_sharpness = 0.9;
+  static constexpr double last_sharpness = 2.5;
+  static constexpr double maturing = 100;
+  /// Keeps a little exploration, about d·ln t/100 rounds in all, even with no noise.
+  static constexpr double least_temperature = 0.01;
+  /// Larger steps learn faster from a rare large reading, and are thrown further by one.
+  static constexpr double largest_step = 0.4;
+  /// Scouts a direction each time the age grows e-fold. Each costs about one gap of regret.
+  static constexpr double scouts_a_direction = 1.2;
+  static constexpr double haze_scale = 0.7;
+  /// Larger lets the challenger travel further, and settle less.
+  static constexpr double scout_step = 0.6;
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(evidence_, age_, temperature_);
+    archive.require(evidence_ >= 0 && evidence_ < 1e20 && age_ >= 0 && temperature_ >= 0);
+  }
+
+  double dimension_;
+  double evidence_ = 0;
+  /// The rounds since the last restart.
+  double age_ = 0;
+  double temperature_ = 0;
+};
+
+}  // namespace bandit_pca::detail

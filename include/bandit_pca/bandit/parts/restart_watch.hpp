@@ -1,0 +1,96 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/bandit/parts/running_mean.hpp>
+#include <cmath>
+
+namespace bandit_pca::detail {
+
+/// Forgets nearly everything when the target vanishes, which shows as a lasting rise of the hub's
+/// loss (a CUSUM test).
+///
+/// A fading signal or a wandering zero looks the same at first. So each alarm doubles the patience,
+/// and only one that proves true, by leading to a quiet spell on another direction, wins it back.
+template <AnyScalar Scalar>
+class RestartWatch {
+ public:
+  explicit RestartWatch(Index dimension)
+      : least_patience_(patience_a_direction * static_cast<double>(dimension)),
+        patience_(least_patience_),
+        abandoned_(Vector<Scalar>::Zero(dimension)) {}
+
+  void add(double hub_loss) { usual_.add(hub_loss); }
+
+  /// What the test needs to know of the learner.
+  struct Situation {
+    /// The rounds since the last call.
+    double rounds;
+    double evidence;
+    /// How far the weak directions' loss is above the hub's, or 0 if the hub has not settled.
+    double gap;
+    /// Of the hub's loss.
+    double variance;
+  };
+
+  /// The factor to forget by: 1, unless this is an alarm.
+  template <ExpressionOf<Scalar> Column>
+  double factor(const Column& hub, const Situation& now) {
+    const auto [rounds, evidence, gap, variance] = now;
+    total_ += rounds;
+    quiet_ += rounds;
+    const bool testing = gap > 0 && usual_.count() > 0;
+    rise_ = testing ? (std::max)(0.0, rise_ + usual_.batch_excess(slack * gap)) : 0;
+    usual_.fold(evidence);
+    if (on_trial_ && quiet_ > trial * least_patience_) {
+      on_trial_ = false;
+      if (std::norm(abandoned_.dot(hub)) < 0.5)
+        patience_ = (std::max)(least_patience_, patience_ / 4);
+    }
+    const double wait = (std::min)(patience_, patience_share * total_);
+    if (!testing || rise_ <= evidence_needed * variance / gap + wait * gap) return 1;
+
+    const double kept = (std::min)(most_kept, kept_share * patience_ / evidence);
+    patience_ = (std::min)(2 * patience_, 1e18);
+    abandoned_ = hub;
+    on_trial_ = true;
+    quiet_ = 0;
+    rise_ = 0;
+    usual_ = {};
+    return kept;
+  }
+
+ private:
+  /// A rise of less than this share of the gap is ignored.
+  static constexpr double slack = 0.25;
+  /// Twice `slack` times this is the log-odds against an alarm from noise alone.
+  static constexpr double evidence_needed = 36;
+  /// A rise of one gap must last about this long, or this share of the run if that is less. More
+  /// sits out longer fades, and recovers later from a switch.
+  static constexpr double patience_a_direction = 30;
+  static constexpr double patience_share = 0.03;
+  /// An alarm is judged after a quiet spell of this many times the least patience.
+  static constexpr double trial = 10;
+  /// An alarm keeps this share of the patience as evidence, and at most `most_kept` of what there
+  /// was.
+  static constexpr double kept_share = 0.25;
+  static constexpr double most_kept = 0.05;
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(patience_, abandoned_, usual_, rise_, total_, quiet_, on_trial_);
+    archive.require(patience_ >= 1);
+  }
+
+  double least_patience_;
+  double patience_;
+  /// The hub at the last alarm.
+  Vector<Scalar> abandoned_;
+  /// The hub's loss over the evidence kept.
+  RunningMean usual_;
+  double rise_ = 0;
+  double total_ = 0;
+  double quiet_ = 0;
+  bool on_trial_ = false;
+};
+
+}  // namespace bandit_pca::detail
