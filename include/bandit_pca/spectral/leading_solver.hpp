@@ -3,6 +3,7 @@
 #include <Eigen/Householder>
 #include <algorithm>
 #include <bandit_pca/spectral/add_scaled.hpp>
+#include <bandit_pca/spectral/tall_products.hpp>
 #include <bandit_pca/spectral/tridiagonal_solver.hpp>
 #include <numeric>
 

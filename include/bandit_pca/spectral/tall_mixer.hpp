@@ -20,20 +20,20 @@ class Mixer {
       auto* top = reinterpret_cast<double*>(target.data()) + row;
       for (Index j = 0; j < used; ++j) pack(top + j * rows, size, j);
       for (Index j = 0; j < extra.cols(); ++j) pack(reals<Scalar>(extra, j) + row, size, used + j);
-      for (Index j = 0; j < weights.cols(); j += 3) {
-        for (Index i = 0; i < size; i += tile_height) {
-          multiply(strip_.data() + i, weights, j, top + i, size - i, rows);
+      with_registers([&](auto widest) {
+        for (Index j = 0; j < weights.cols(); j += 3) {
+          for (Index i = 0; i < size; i += 4 * widest.width) {
+            multiply(widest, strip_.data() + i, weights, j, top + i, size - i, rows);
+          }
         }
-      }
+      });
     }
   }
 
  private:
   static constexpr int parts = real_parts<Scalar>;
-  static constexpr int tile_height = 4 * lanes;
   /// Taller strips read memory in longer runs, but leave the nearest cache.
   static constexpr Index strip_height = 32;
-  using Tile = Eigen::Array<double, tile_height, 1>;
 
   void pack(const double* from, Index size, Index input) {
     using Strip = Eigen::Array<double, strip_height, 1>;
@@ -46,32 +46,38 @@ class Mixer {
     if constexpr (ComplexScalar<Scalar>) turn(to, strip_height, to + strip_height);
   }
 
-  /// Writes at most `size` rows of the three columns from j on, or of as many as there are.
-  [[gnu::flatten]] static void multiply(const double* strip, const Columns<Scalar>& weights,
-                                        Index j, double* top, Index size, Index stride) {
+  /// Writes four registers, or `size` rows if that is less, of up to three columns from j on.
+  template <int Width>
+  [[gnu::always_inline]] static void multiply(Register<Width> /*register*/, const double* strip,
+                                              const Columns<Scalar>& weights, Index j, double* top,
+                                              Index size, Index stride) {
+    using Value = typename Register<Width>::Value;
+    constexpr Index width = Register<Width>::width;
     const Index last = weights.cols() - 1;
-    const double* a = reals<Scalar>(weights, j);
-    const double* b = reals<Scalar>(weights, (std::min)(j + 1, last));
-    const double* c = reals<Scalar>(weights, (std::min)(j + 2, last));
-    Tile first = Tile::Zero(), second = first, third = first;
+    const std::array factors{reals<Scalar>(weights, j),
+                             reals<Scalar>(weights, (std::min)(j + 1, last)),
+                             reals<Scalar>(weights, (std::min)(j + 2, last))};
+    Value sums[12] = {};
     for (Index i = 0; i < parts * weights.rows(); ++i) {
-      const auto entries = Tile::MapAligned(strip + i * strip_height);
-      first += entries * a[i];
-      second += entries * b[i];
-      third += entries * c[i];
-    }
-    const auto store = [&](Index column, const Tile& sums) {
-      if (column > last) return;
-      if (size >= tile_height) {
-        Tile::Map(top + column * stride) = sums;
-      } else {
-        // A copy, because sums whose address is taken cannot stay in registers.
-        std::copy_n(Tile(sums).data(), size, top + column * stride);
+#pragma GCC unroll 12
+      for (int n = 0; n < 12; ++n) {
+        Value entries;
+        std::memcpy(&entries, strip + i * strip_height + n / 3 * width, sizeof entries);
+        sums[n] += entries * factors[n % 3][i];
       }
-    };
-    store(j, first);
-    store(j + 1, second);
-    store(j + 2, third);
+    }
+#pragma GCC unroll 12
+    for (int n = 0; n < 12; ++n) {
+      const Index row = n / 3 * width;
+      if (j + n % 3 > last || row >= size) continue;
+      double* to = top + (j + n % 3) * stride + row;
+      const Value sum = sums[n];
+      if (row + width <= size) {
+        std::memcpy(to, &sum, sizeof sum);
+      } else {
+        std::memcpy(to, &sum, (size - row) * sizeof(double));
+      }
+    }
   }
 
   Matrix<double> strip_;

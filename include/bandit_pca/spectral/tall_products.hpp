@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <bandit_pca/core/types.hpp>
+#include <bandit_pca/spectral/registers.hpp>
 
 /// Products of tall, thin matrices in double precision. Eigen's products repack both factors into
 /// buffers, from the heap if they are large, which at these shapes costs as much as the arithmetic.
@@ -10,11 +10,6 @@
 /// A complex column x stands as two real ones of twice the length, x and i·x. Real products with
 /// those give the real and imaginary parts of the complex product, in the order they are stored.
 namespace bandit_pca::detail::tall {
-
-/// The doubles in a register. Both kernels keep twelve registers of running sums, which hides the
-/// latency of a multiply-add and leaves room for the operands among sixteen.
-inline constexpr int lanes = (std::max)(EIGEN_MAX_STATIC_ALIGN_BYTES, 16) / sizeof(double);
-using Lanes = Eigen::Array<double, lanes, 1>;
 
 template <AnyScalar Scalar>
 using Columns = Eigen::Ref<const Matrix<Scalar>>;
@@ -32,43 +27,36 @@ inline void turn(const double* __restrict from, Index size, double* __restrict t
   }
 }
 
-/// The twelve inner products of four columns with three.
-[[gnu::flatten]] inline Eigen::Matrix<double, 4, 3> dot_tile(Index size,
-                                                             std::array<const double*, 4> left,
-                                                             std::array<const double*, 3> right) {
-  struct Row {
-    Lanes first = Lanes::Zero(), second = Lanes::Zero(), third = Lanes::Zero();
-  } a, b, c, d;
+/// The twelve inner products of four columns with three. So many running sums hide the latency of a
+/// multiply-add, and leave room for the operands among sixteen registers.
+template <int Width>
+[[gnu::always_inline]] inline void dot_tile(Register<Width> /*register*/, Index size,
+                                            const std::array<const double*, 4>& left,
+                                            const std::array<const double*, 3>& right,
+                                            Eigen::Matrix<double, 4, 3>& tile) {
+  using Value = typename Register<Width>::Value;
+  constexpr int width = Register<Width>::width;
+  Value sums[12] = {};
   Index k = 0;
-  for (; k + lanes <= size; k += lanes) {
-    const Row others{Lanes::Map(right[0] + k), Lanes::Map(right[1] + k), Lanes::Map(right[2] + k)};
-    const auto add = [&](Row& sums, const double* column) {
-      const Lanes entries = Lanes::Map(column + k);
-      sums.first += entries * others.first;
-      sums.second += entries * others.second;
-      sums.third += entries * others.third;
-    };
-    add(a, left[0]);
-    add(b, left[1]);
-    add(c, left[2]);
-    add(d, left[3]);
-  }
-  Eigen::Matrix<double, 4, 3> tile;
-  const auto store = [&](int i, const Row& sums) {
-    tile(i, 0) = sums.first.sum();
-    tile(i, 1) = sums.second.sum();
-    tile(i, 2) = sums.third.sum();
-  };
-  store(0, a);
-  store(1, b);
-  store(2, c);
-  store(3, d);
-  for (; k < size; ++k) {
-    for (int j = 0; j < 3; ++j) {
-      for (int i = 0; i < 4; ++i) tile(i, j) += left[i][k] * right[j][k];
+  for (; k + width <= size; k += width) {
+#pragma GCC unroll 12
+    for (int n = 0; n < 12; ++n) {
+      Value a, b;
+      std::memcpy(&a, left[n / 3] + k, sizeof a);
+      std::memcpy(&b, right[n % 3] + k, sizeof b);
+      sums[n] += a * b;
     }
   }
-  return tile;
+#pragma GCC unroll 12
+  for (int n = 0; n < 12; ++n) {
+    const Value sum = sums[n];
+    Eigen::Array<double, width, 1> parts;
+    std::memcpy(parts.data(), &sum, sizeof sum);
+    tile(n / 3, n % 3) = parts.sum();
+  }
+  for (; k < size; ++k) {
+    for (int n = 0; n < 12; ++n) tile(n / 3, n % 3) += left[n / 3][k] * right[n % 3][k];
+  }
 }
 
 /// result ← a*·b. With `lower`, entries above the diagonal may be left out.
@@ -95,7 +83,9 @@ void inner_products(const Columns<Scalar>& a, const Columns<Scalar>& b,
       const Index height = (std::min<Index>)(4, parts * (a.cols() - i));
       const Index width = lower ? i + height / parts : b.cols();
       for (Index j = 0; j < width; j += 3) {
-        const auto tile = dot_tile(size, left, {column(b, j), column(b, j + 1), column(b, j + 2)});
+        const std::array right{column(b, j), column(b, j + 1), column(b, j + 2)};
+        Eigen::Matrix<double, 4, 3> tile;
+        with_registers([&](auto widest) { dot_tile(widest, size, left, right, tile); });
         for (Index n = 0; n < 3 && j + n < width; ++n) {
           auto* sums = reinterpret_cast<double*>(&result(i, j + n));
           for (Index m = 0; m < height; ++m) sums[m] += tile(m, n);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/spectral/tall_products.hpp>
+#include <bandit_pca/spectral/registers.hpp>
 #include <cmath>
 #include <limits>
 #include <vector>
