@@ -9,7 +9,7 @@ namespace bandit_pca::detail {
 /// The r eigenvectors of a Hermitian matrix A that lie outside one repeated eigenvalue, whose own
 /// are whatever these leave (Arora, Cotter and Srebro 2013). The caller keeps the values.
 ///
-/// They are kept as U = F·R (Brand 2006). An update appends at most one column to the tall frame F
+/// They are kept as U = F·R. An update appends at most one column to the tall frame F
 /// and rotates only the small R, and now and then R is folded into F: O(dr + r³) on average, where
 /// rotating U would take O(dr²).
 template <AnyScalar Scalar>

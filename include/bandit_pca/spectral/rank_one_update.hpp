@@ -31,7 +31,7 @@ void repair_column(Eigen::Ref<Matrix<Scalar>> vectors, Index j, Vector<Scalar>& 
 }  // namespace detail
 
 /// Turns the eigensystem of A = U·diag(a)·U* into that of A + ρxx*, in place, in O(dn²) for n
-/// orthonormal columns of length d (Bunch, Nielsen and Sorensen 1978).
+/// orthonormal columns of length d.
 ///
 /// The values may be in any order, and a column that x does not touch is left as it is. Rounding
 /// does not build up in U. The object is only workspace: results do not depend on earlier calls,

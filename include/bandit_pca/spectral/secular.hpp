@@ -8,6 +8,13 @@
 
 namespace bandit_pca::detail {
 
+/// Changes no value, but keeps `-ffast-math` from adding an offset to its pole before the
+/// difference of the poles is taken, which would round the offset away.
+template <Expression Difference>
+auto fenced(const Difference& difference) {
+  return difference.cwiseMax(-1e300);
+}
+
 /// The eigensystem of diag(a) + zzᵀ, for a unit z: its eigenvalues are the roots of
 /// f(λ) = 1 + Σ zᵢ²/(aᵢ − λ), one after each pole aᵢ.
 ///
@@ -52,7 +59,7 @@ class SecularEquation {
   template <RealScalar Real>
   void eigenvector(Index j, Real* entries) {
     auto column = column_.head(size_);
-    column = couplings_.head(size_) / ((poles_.head(size_) - poles_[origin(j)]) - offset(j));
+    column = couplings_.head(size_) / (fenced(poles_.head(size_) - poles_[origin(j)]) - offset(j));
     Eigen::Map<Eigen::Array<Real, Eigen::Dynamic, 1>>(entries, size_) =
         (column * (1 / column.matrix().norm())).template cast<Real>();
   }
@@ -96,7 +103,7 @@ class SecularEquation {
       }
       Lanes left = Lanes::Zero(), left_slope = left, right = left, right_slope = left;
       for (Index i = 0; i < size_; ++i) {
-        const Lanes inverse = ((poles_[i] - origins) - offsets).inverse();
+        const Lanes inverse = (fenced(poles_[i] - origins) - offsets).inverse();
         const Lanes term = squares_[i] * inverse;
         const Lanes negative = term.cwiseMin(0.0);
         left += negative;
@@ -163,7 +170,7 @@ class SecularEquation {
     for (Index j = 0; j < size_; ++j) {
       gaps = poles[j] - poles;
       gaps[j] = 1;
-      squares *= ((poles[origin(j)] - poles) + offset(j)) / gaps;
+      squares *= (fenced(poles[origin(j)] - poles) + offset(j)) / gaps;
     }
     for (Index i = 0; i < size_; ++i) {
       couplings_[i] = std::copysign(std::sqrt(squares[i]), couplings_[i]);

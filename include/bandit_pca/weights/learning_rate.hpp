@@ -8,7 +8,7 @@
 namespace bandit_pca::detail {
 
 /// A fixed η, or AdaHedge's η = D/Δ, where D bounds the divergence of any action from the start and
-/// Δ sums the rounds' gaps (de Rooij, van Erven, Grünwald and Koolen 2014). A loss's size is its
+/// Δ sums the rounds' gaps. A loss's size is its
 /// Euclidean or Frobenius norm.
 class LearningRate {
  public:
