@@ -36,6 +36,7 @@ TEST_CASE("a vector may be any row, column or expression") {
   CHECK(copy(table.topRows(1)) == expected);
   CHECK(copy(Eigen::MatrixXd(table.col(0))) == expected);
   CHECK(copy(table.col(2).array() / 3) == expected);
+  CHECK(copy(expected.array() + 0) == expected);
   CHECK(copy(table * Eigen::Vector3d::UnitX()) == expected);
   CHECK(refusal([&] { copy(table); }) == "bandit_pca: x must be a vector of size 3, but is 3x3");
   CHECK(refusal([&] { copy(table.row(0) * 1e300); }) != "");

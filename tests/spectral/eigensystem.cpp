@@ -16,7 +16,7 @@ TEMPLATE_TEST_CASE("a pair update adds its term to the dense matrix", "", ALL_SC
     const double entry = t % 10 == 0 ? 0 : random.normal();
     expected += support::dense_term({pair, entry}, support::dense(system.vectors()));
     const auto rotation = system.add({pair, scale * entry});
-    REQUIRE(std::abs(rotation.tan) <= 1 + 1e-15);
+    REQUIRE(std::abs(rotation.sin) <= rotation.cos + 1e-15);
   }
   CHECK(support::distance(support::dense(system.compose(system.values() / scale)), expected) <
         support::tolerance<TestType>);
@@ -45,6 +45,16 @@ TEMPLATE_TEST_CASE("rotations repair a spoilt basis", "", float, ComplexFloat) {
     system.add({{random.index(5), random.index(5), random.phase<TestType>()}, random.normal()});
   }
   CHECK(support::orthonormality_error(support::dense(system.vectors())) < 1e-5);
+}
+
+TEST_CASE("a rotation is exact to rounding at every angle") {
+  for (double c = 1e-9; c < 1e3; c *= 1.1) {
+    const auto rotation = bp::PairRotation::of(2, 3, c);
+    const long double angle = std::atan(2.0L * c) / 2;
+    REQUIRE(std::abs(rotation.cos / std::cos(angle) - 1) < 5e-16);
+    REQUIRE(std::abs(rotation.sin / std::sin(angle) - 1) < 8e-16);
+    REQUIRE(std::abs(rotation.shift / (c * std::tan(angle)) - 1) < 8e-16);
+  }
 }
 
 TEST_CASE("an eigensystem refuses a bad term and stays as it was") {

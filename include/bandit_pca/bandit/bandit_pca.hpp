@@ -52,6 +52,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
       : memory_(checked_memory(options)),
         system_(dimension),
         weights_(dimension),
+        sampler_(dimension),
         screen_(dimension, 0, 0),
         predictions_(dimension),
         rate_(dimension),
@@ -59,7 +60,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
         restarts_(dimension),
         action_(Action::Zero(dimension)),
         random_(options.seed) {
-    sampler_.plan(weights_, {});
+    sampler_.plan(weights_, {}, random_);
     drift_.begin(hub());
   }
 
@@ -159,7 +160,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   EIGEN_ALWAYS_INLINE detail::HubProbe draw(Action& direction) {
     const detail::HubProbe probe = opening_.trying_guess() ? opening_.draw(dimension(), random_)
                                                            : sampler_.draw(weights_, random_);
-    system_.combine(probe.pair, std::sqrt(1 - probe.tilt), std::sqrt(probe.tilt), direction);
+    system_.combine(probe.pair, probe.cos, probe.sin, direction);
     return probe;
   }
 
@@ -174,8 +175,8 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     predictions_.learn(probe, residual, noise_.precision());
     system_.add({probe.pair, rate_.clip(probe.gain * residual, probe.reach)},
                 [&](const PairRotation& rotation) {
-                  predictions_.rotate(probe.pair, rotation.sin_squared());
-                  if (probe.from_hub) drift_.step(rotation.sin_squared());
+                  predictions_.rotate(probe.pair, rotation.sin * rotation.sin);
+                  if (probe.from_hub) drift_.step(rotation.sin * rotation.sin);
                 });
     if (++since_refresh_ >= period_) refresh();
   }
@@ -240,7 +241,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
       drift_.begin(hub());
       recent_loss_ = {};
     }
-    sampler_.plan(weights_, rate_.plan(noise_, gap(), sampler_.scouting()));
+    sampler_.plan(weights_, rate_.plan(noise_, gap(), sampler_.scouting()), random_);
     period_ = rate_.period();
   }
 
@@ -264,8 +265,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     tickets_.fields(archive, dimension());
     archive.require(memory_.value_or(1) >= 1 && probe_.valid<Scalar>(dimension()));
     archive.require(detail::is_count(rounds_) && detail::is_count(since_refresh_));
-    archive.require(dimension() > 1 ||
-                    (!opening_.trying_guess() && sampler_.tilting() + sampler_.scouting() == 0));
+    archive.require(dimension() > 1 || !opening_.trying_guess());
   }
 
   std::optional<double> memory_;

@@ -100,7 +100,9 @@ void copy_vector(const char* name, const Source& source, Vector<Scalar>& workspa
          source.cols());
   }
   using Row = Eigen::Matrix<Scalar, 1, Eigen::Dynamic>;
-  const auto& entries = source.matrix().template cast<Scalar>();
+  // Each is named, as a cast to the same type returns a reference to what it was called on.
+  const auto& matrix = source.matrix();
+  const auto& entries = matrix.template cast<Scalar>();
   if constexpr (Source::IsVectorAtCompileTime) {
     workspace = entries;
   } else if (source.cols() == 1) {

@@ -12,6 +12,9 @@ struct HubProbe {
   Pair pair;
   /// e, the squared sine of the angle from uᵢ; 0 if i = j.
   double tilt = 0;
+  /// √(1−e) and √e.
+  double cos = 1;
+  double sin = 0;
   /// G, which turns the residual into the off-diagonal entry of the estimate; 0 if i = j.
   double gain = 0;
   /// 1/√(λᵢλⱼ), the scale of that entry in the log-det geometry.
@@ -29,7 +32,7 @@ struct HubProbe {
            tilt >= 0 && tilt < 1 && gain >= 0 && gain < 1e100 && reach >= 0 && reach < 1e100;
   }
 
-  void fields(Archive& archive) { archive(pair, tilt, gain, reach, from_hub, near_hub); }
+  void fields(Archive& archive) { archive(pair, tilt, cos, sin, gain, reach, from_hub, near_hub); }
 };
 
 /// What the learner asks of the sampler until the next refresh.
@@ -52,16 +55,21 @@ struct HubPlan {
 template <AnyScalar Scalar>
 class HubSampler {
  public:
-  void plan(const HubWeights& weights, const HubPlan& plan) {
+  explicit HubSampler(Index dimension) : sweep_(Vector<int>::Zero(dimension - 1)) {}
+
+  void plan(const HubWeights& weights, const HubPlan& plan, Random& random) {
     if (weights.size() == 1) return;
+    lay_out_sweep(weights, random);
     const double rest = weights.rest();
     scouting_ = (std::min)(most_scouting, scouting_share * rest + plan.extra_scouting);
     const double narrow = (std::min)(largest_tilt, (1 - scouting_share) * rest / (1 - scouting_));
     wide_ = plan.wide_tilt > narrow;
     tilt_ = wide_ ? plan.wide_tilt : narrow;
+    cos_ = std::sqrt(1 - tilt_);
+    sin_ = std::sqrt(tilt_);
     tilting_ = (1 - scouting_) * narrow / tilt_;
     // G = ν/(2q·√(e(1−e))) is unbiased for a pair drawn with probability q = share·λⱼ/rest.
-    tilt_gain_ = real_parts<Scalar> * rest / (2 * tilting_ * std::sqrt(tilt_ * (1 - tilt_)));
+    tilt_gain_ = real_parts<Scalar> * rest / (2 * tilting_ * cos_ * sin_);
     scout_gain_ = plan.scout_gain;
   }
 
@@ -69,10 +77,12 @@ class HubSampler {
     const Index hub = weights.hub();
     const auto [kind, phase] = random.uniform_and_phase<Scalar>();
     if (kind < tilting_) {
-      const Index j = sweep(tilt_position_, weights, random);
+      const Index j = next(tilt_position_);
       const double reach = weights.reach(j);
       return {.pair = {hub, j, phase},
               .tilt = tilt_,
+              .cos = cos_,
+              .sin = sin_,
               .gain = tilt_gain_ * reach * reach,
               .reach = weights.reach(hub) * reach,
               .from_hub = true,
@@ -107,34 +117,54 @@ class HubSampler {
   /// The tilt at which a probe is most sensitive to the off-diagonal entry.
   static constexpr double largest_tilt = 0.5;
 
-  static Index sweep(double& position, const HubWeights& weights, Random& random) {
-    const double step = 1 / static_cast<double>(weights.size() - 1);
-    position += step;
-    if (position >= 1) position = random.uniform() * step;
-    return weights.weak_at(position);
+  /// Systematic sampling: entry k is the direction whose stretch of [0, d − 1) holds k + offset.
+  void lay_out_sweep(const HubWeights& weights, Random& random) {
+    const double scale = static_cast<double>(sweep_.size()) / weights.rest();
+    double start = random.uniform();
+    // Each direction marks where it starts, and the marks are then spread, all without a branch.
+    sweep_.setZero();
+    for (Index i = 0; i < weights.size(); ++i) {
+      if (i == weights.hub()) continue;
+      if (const auto first = static_cast<Index>(start); first < sweep_.size())
+        sweep_[first] = static_cast<int>(i);
+      start += scale * weights.weights()[i];
+    }
+    int latest = 0;
+    for (int& entry : sweep_) entry = latest = (std::max)(latest, entry);
+  }
+
+  Index next(Index& position) const {
+    position = position < sweep_.size() ? position + 1 : 1;
+    return sweep_[position - 1];
   }
 
   HubProbe scout(const HubWeights& weights, Phase phase, Random& random) {
     const bool stray = random.uniform() < stray_share;
-    const Index i = stray ? weights.weak_at(random.uniform()) : weights.challenger();
-    const Index j = sweep(scout_position_, weights, random);
+    const Index i = stray ? sweep_[random.index(sweep_.size())] : weights.challenger();
+    const Index j = next(scout_position_);
     if (i == j) return {.pair = {i, i, {}}};
     const double reach = weights.reach(i) * weights.reach(j);
     const double unbiased =
         real_parts<Scalar> * weights.rest() / (scouting_ * weights.weights()[j]);
     return {.pair = {i, j, phase},
             .tilt = 0.5,
+            .cos = std::sqrt(0.5),
+            .sin = std::sqrt(0.5),
             .gain = (std::min)(unbiased, scout_gain_ * reach),
             .reach = reach};
   }
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(scouting_, tilting_, tilt_, wide_, tilt_gain_, scout_gain_, tilt_position_,
-            scout_position_);
-    for (const double share : {scouting_, tilting_, tilt_, tilt_position_, scout_position_}) {
+    archive(sweep_, scouting_, tilting_, tilt_, cos_, sin_, wide_, tilt_gain_, scout_gain_,
+            tilt_position_, scout_position_);
+    for (const double share : {scouting_, tilting_, tilt_, cos_, sin_}) {
       archive.require(share >= 0 && share <= 1);
     }
+    for (const int index : sweep_) archive.require(index >= 0 && index <= sweep_.size());
+    archive.require(tilt_position_ >= 0 && scout_position_ >= 0 &&
+                    (std::max)(tilt_position_, scout_position_) <= sweep_.size());
+    archive.require(sweep_.size() > 0 || (tilting_ == 0 && scouting_ == 0));
     archive.require(tilt_ < 1 && tilt_gain_ >= 0 && tilt_gain_ < 1e50 && scout_gain_ >= 0);
   }
 
@@ -142,11 +172,15 @@ class HubSampler {
   double scouting_ = 0;
   double tilting_ = 0;
   double tilt_ = 0;
+  double cos_ = 1;
+  double sin_ = 0;
   bool wide_ = false;
   double tilt_gain_ = 0;
   double scout_gain_ = 0;
-  double tilt_position_ = 0;
-  double scout_position_ = 0;
+  /// d − 1 weak directions, each about as often as its weight says, and how far each kind has got.
+  Vector<int> sweep_;
+  Index tilt_position_ = 0;
+  Index scout_position_ = 0;
 };
 
 }  // namespace bandit_pca::detail

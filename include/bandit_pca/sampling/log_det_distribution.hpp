@@ -32,14 +32,15 @@ class LogDetDistribution {
 
   /// 1/λᵢ, in one division: every round waits for it.
   [[nodiscard]] double rarity(Index i) const {
-    return series_.value(i) / ((1 - exploration_) + floor_ * series_.value(i));
+    const auto [top, bottom] = fraction(i);
+    return bottom / top;
   }
 
   /// What the draws allow for. They are exact because `probability(i)` never passes it.
   [[nodiscard]] double probability_cap(Index i) const { return table_.covered(i); }
 
   Index draw(Random& random) const {
-    return table_.draw(random, [this](Index i) { return probability(i); });
+    return table_.draw(random, [this](Index i) { return fraction(i); });
   }
 
   /// After any change to `values`, in O(d).
@@ -67,6 +68,11 @@ class LogDetDistribution {
   static constexpr Index changes_an_anchor = 64;
 
   [[nodiscard]] double mixed(double weight) const { return (1 - exploration_) * weight + floor_; }
+
+  /// λᵢ, as a numerator and a denominator.
+  [[nodiscard]] std::pair<double, double> fraction(Index i) const {
+    return {(1 - exploration_) + floor_ * series_.value(i), series_.value(i)};
+  }
 
   bool cover(Index i) {
     return table_.cover(i, i == series_.hub() ? probability(i) : mixed(series_.weight_bound(i)));

@@ -41,7 +41,8 @@ class SlotTable {
   /// The most that index i's probability may be.
   [[nodiscard]] double covered(Index i) const { return counts_[i] / slots_a_unit_; }
 
-  /// Draws i with `probability(i)`. These must sum to 1, and each must be covered.
+  /// Draws i with `probability(i)`, a numerator and a positive denominator, so that a try needs no
+  /// division. These must sum to 1, and each must be covered.
   template <std::invocable<Index> Probability>
   Index draw(Random& random, Probability probability) const {
     // Seven tries in eight succeed, so the limit binds only if the probabilities are not as
@@ -51,7 +52,8 @@ class SlotTable {
       const auto slot = static_cast<Index>(position);
       const Index i = owners_[slot];
       const double level = (position - static_cast<double>(slot)) * counts_[i];
-      if (level < probability(i) * slots_a_unit_ || tries == 100) [[likely]] {
+      const auto [top, bottom] = probability(i);
+      if (level * bottom < top * slots_a_unit_ || tries == 100) [[likely]] {
         return i;
       }
     }

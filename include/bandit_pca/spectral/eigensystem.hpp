@@ -98,12 +98,11 @@ class Eigensystem {
   }
 
   void rotate(const Pair& pair, const PairRotation& rotation) {
-    const double cos = std::sqrt(rotation.cos_squared());
-    const double sin = pair.phase.sign() * rotation.tan * cos;
+    const double sin = pair.phase.sign() * rotation.sin;
     if (ComplexScalar<Scalar> && pair.phase.imaginary()) {
-      detail::rotate<true, Real>(reals(), cos, sin, column(pair.i), column(pair.j));
+      detail::rotate<true, Real>(reals(), rotation.cos, sin, column(pair.i), column(pair.j));
     } else {
-      detail::rotate<false, Real>(reals(), cos, sin, column(pair.i), column(pair.j));
+      detail::rotate<false, Real>(reals(), rotation.cos, sin, column(pair.i), column(pair.j));
     }
     if (++unrepaired_ == repair_period) repair(pair);
   }

@@ -27,23 +27,37 @@ struct PairTerm {
 
 /// The Jacobi rotation, by the smaller angle, that diagonalises [[a, c], [c, b]].
 struct PairRotation {
-  double tan = 0;
+  double cos = 1;
+  double sin = 0;
   /// The eigenvalues are a − shift and b + shift.
   double shift = 0;
 
-  [[nodiscard]] double cos_squared() const { return 1 / (1 + tan * tan); }
-  [[nodiscard]] double sin_squared() const { return tan * tan * cos_squared(); }
-
-  [[nodiscard]] static PairRotation of(double a, double b, double c) {
+  [[nodiscard]] EIGEN_ALWAYS_INLINE static PairRotation of(double a, double b, double c) {
+    const double gap = b - a;
+    if (std::abs(c) < small_angle * std::abs(gap)) return by_series(c / gap, c);
     if (c == 0) return {};
-    const double half_gap = (b - a) / 2;
-    const double square = half_gap * half_gap + c * c;
+    const double square = gap * gap / 4 + c * c;
     // std::hypot is slow, and needed only where the square has left the range of a double.
     const double radius =
-        square > 1e-290 && square < 1e290 ? std::sqrt(square) : std::hypot(half_gap, c);
-    const double sum = radius + std::abs(half_gap);
-    const double tangent = std::copysign(1.0, half_gap) * c / sum;
-    return {.tan = tangent, .shift = tangent * c};
+        square > 1e-290 && square < 1e290 ? std::sqrt(square) : std::hypot(gap / 2, c);
+    const double sum = radius + std::abs(gap) / 2;
+    const double tangent = std::copysign(1.0, gap) * c / sum;
+    const double cosine = std::sqrt(sum / (2 * radius));
+    return {.cos = cosine, .sin = tangent * cosine, .shift = tangent * c};
+  }
+
+ private:
+  /// Below this the series are exact to rounding. Nearly every rotation of a settled run is below
+  /// it, and is spared two square roots and a division, which the next round would wait for.
+  static constexpr double small_angle = 1.0 / 64;
+
+  /// The Taylor series in x = c/(b − a) = tan(2θ)/2.
+  EIGEN_ALWAYS_INLINE static PairRotation by_series(double x, double c) {
+    const double y = x * x;
+    const double z = y * y;
+    return {.cos = 1 + ((-1.0 / 2 * y + 11.0 / 8 * z) + y * z * (-69.0 / 16 + 1843.0 / 128 * y)),
+            .sin = x * ((1 - 3.0 / 2 * y) + z * (31.0 / 8 - 187.0 / 16 * y + 4859.0 / 128 * z)),
+            .shift = c * x * ((1 - y) + z * (2 - 5 * y + 14 * z))};
   }
 };
 

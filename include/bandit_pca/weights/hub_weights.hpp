@@ -10,8 +10,7 @@ namespace bandit_pca::detail {
 /// *challenger*.
 class HubWeights {
  public:
-  explicit HubWeights(Index dimension)
-      : weights_(dimension), reaches_(dimension), cumulative_(dimension) {
+  explicit HubWeights(Index dimension) : weights_(dimension), reaches_(dimension) {
     weigh(Vector<double>::Zero(dimension), 0);
   }
 
@@ -41,19 +40,7 @@ class HubWeights {
   [[nodiscard]] double reach(Index i) const { return reaches_[i]; }
 
   /// 1 − λₕ, summed over the weak directions, so that it keeps its digits however small it is.
-  [[nodiscard]] double rest() const { return cumulative_[size() - 1]; }
-
-  /// The weak direction at `position` in [0, 1), each taking up a length in proportion to its
-  /// weight.
-  [[nodiscard]] Index weak_at(double position) const {
-    // A binary search without branches, as they could not be predicted.
-    const double level = position * rest();
-    Index first = 0;
-    for (Index length = size(); length > 1; length -= length / 2) {
-      first += cumulative_[first + length / 2 - 1] <= level ? length / 2 : 0;
-    }
-    return first;
-  }
+  [[nodiscard]] double rest() const { return rest_; }
 
  private:
   /// Keeps every gain finite. No run is long enough to draw a direction this rare.
@@ -63,11 +50,11 @@ class HubWeights {
   void rank() {
     weights_.maxCoeff(&hub_);
     challenger_ = hub_;
-    double sum = 0;
+    rest_ = 0;
     double heaviest = 0;
     for (Index i = 0; i < size(); ++i) {
       const double weight = i == hub_ ? 0 : weights_[i];
-      cumulative_[i] = sum += weight;
+      rest_ += weight;
       challenger_ = weight > heaviest ? i : challenger_;
       heaviest = (std::max)(heaviest, weight);
     }
@@ -84,7 +71,7 @@ class HubWeights {
 
   Vector<double> weights_;
   Vector<double> reaches_;
-  Vector<double> cumulative_;
+  double rest_ = 0;
   /// β.
   double shift_ = 1;
   Index hub_ = 0;

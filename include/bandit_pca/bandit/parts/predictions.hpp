@@ -55,6 +55,12 @@ class Predictions {
   static constexpr double most_hub_gain = 0.5;
   static constexpr double hub_gain_rate = 0.05;
 
+  /// `std::clamp`, in a form that compiles to no branch.
+  static double bounded(double value, double least, double most) {
+    const double above = value > least ? value : least;
+    return above < most ? above : most;
+  }
+
   /// Least squares, for a direction that made up `share` of the probe.
   void average(Index i, double share, double residual) {
     counts_[i] = (std::min)(counts_[i] + share * share, most_count);
@@ -66,9 +72,9 @@ class Predictions {
   /// otherwise.
   void track_hub(Index hub, double residual, double precision) {
     losses_[hub] += hub_gain_ * residual;
-    const double agreement =
-        std::clamp(hub_gain_rate * precision * last_residual_ * residual, -0.5, 0.5);
-    hub_gain_ = std::clamp(hub_gain_ * (1 + agreement), least_hub_gain, most_hub_gain);
+    const double agreement = hub_gain_rate * precision * last_residual_ * residual;
+    hub_gain_ =
+        bounded(hub_gain_ * (1 + bounded(agreement, -0.5, 0.5)), least_hub_gain, most_hub_gain);
     last_residual_ = residual;
   }
 
