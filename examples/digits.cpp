@@ -102,6 +102,7 @@ int main(int argc, char** argv) try {
   const double mean_squared_frobenius = images.colwise().squaredNorm().array().square().mean();
   const auto theorem = bp::sparse_tuning(d, rounds, mean_squared_frobenius);
   const std::vector results{
+      run("BanditPca", bp::BanditPca<double>(d), images, truth),
       run("LogDetOmd", bp::LogDetOmd<double>(d, theorem), images, truth),
       run("Spsa", bp::Spsa<double>(d), images, truth),
       run("PhaseStepping", bp::PhaseStepping<double>(d), images, truth),

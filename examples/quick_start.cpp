@@ -8,7 +8,7 @@ int main() {
   const Eigen::VectorXd hidden = bp::Random(42).unit_vector(64);
   const auto power = [&](const Eigen::VectorXd& w) { return std::norm(hidden.dot(w)); };
 
-  bp::Spsa<double> learner(64);  // no step size, no horizon, no loss range
+  bp::BanditPca<double> learner(64);  // no step size, no horizon, no loss range
   for (int t = 0; t < 100'000; ++t) {
     const auto& w = learner.predict();  // a unit vector to try
     learner.update(-power(w));          // the one number that came back; lower is better

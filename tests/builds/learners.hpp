@@ -16,12 +16,17 @@ struct Settings {
   std::optional<double> eta = std::nullopt;
   double share = 0;
   bool center = false;
+  std::optional<double> memory = std::nullopt;
+  bool guess = false;
 };
 
 /// Calls `visit(name, learner)` with a new learner of each class that has `save` and `load`.
 template <bp::AnyScalar Scalar, class Visitor>
 void for_each_saveable(const Settings& settings, Visitor visit) {
-  const auto [d, k, eta, share, center] = settings;
+  const auto [d, k, eta, share, center, memory, guess] = settings;
+  const bp::Vector<Scalar> ones = bp::Vector<Scalar>::Ones(d);
+  visit("BanditPca", guess ? bp::BanditPca<Scalar>(bp::guess(ones), {.memory = memory})
+                           : bp::BanditPca<Scalar>(d, {.memory = memory}));
   visit("LogDetOmd", bp::LogDetOmd<Scalar>(d, {.eta = eta.value_or(0.01)}));
   visit("LogDetOmd, dense",
         bp::LogDetOmd<Scalar, bp::DenseSampler>(d, {.eta = eta.value_or(0.01)}));

@@ -48,8 +48,28 @@ void inspect(const L& learner) {
   });
 }
 
+/// Leaves two more probes in flight, with a freed slot between them.
 template <bp::Learner L>
-void exercise(const std::string& bytes) {
+void ask(L& learner, std::vector<bp::Ticket>& tickets) {
+  if constexpr (requires { learner.ask(); }) {
+    tickets.push_back(learner.ask().ticket);
+    const bp::Ticket failed = learner.ask().ticket;
+    tickets.push_back(learner.ask().ticket);
+    learner.discard(failed);
+  }
+}
+
+/// Answers the tickets of the seeds, which a mutated state may still know, and some new ones.
+template <bp::Learner L>
+void tell(L& learner, std::vector<bp::Ticket> tickets) {
+  if constexpr (requires { learner.ask(); }) {
+    allow_refusal([&] { ask(learner, tickets); });
+    for (const bp::Ticket ticket : tickets) allow_refusal([&] { learner.tell(ticket, -0.5); });
+  }
+}
+
+template <bp::Learner L>
+void exercise(const std::string& bytes, const std::vector<bp::Ticket>& tickets) {
   std::optional<L> learner;
   try {
     learner = learners::loaded<L>(bytes);
@@ -61,6 +81,7 @@ void exercise(const std::string& bytes) {
     throw std::logic_error("a state that was accepted changes when it is saved and loaded");
   }
   inspect(*learner);
+  tell(*learner, tickets);
   run(*learner, rounds_after_load);
   inspect(*learner);
   (void)learners::saved(*learner);
@@ -70,17 +91,21 @@ std::vector<fuzz::Target> list_targets() {
   std::map<std::string, fuzz::Target> targets;
   const auto add_seeds = [&]<bp::Learner L>(const char* name, L learner) {
     fuzz::Target& target = targets[name];
-    target.exercise = exercise<L>;
+    std::vector<bp::Ticket> tickets;
     for (const int rounds : {0, 3, 200}) {
       run(learner, rounds);
-      if (rounds > 0) (void)learner.predict();
+      if (rounds > 0) {
+        (void)learner.predict();
+        ask(learner, tickets);
+      }
       target.seeds.push_back(learners::saved(learner));
     }
+    target.exercise = [tickets](const std::string& bytes) { exercise<L>(bytes, tickets); };
   };
   for (const learners::Settings& settings : {
            learners::Settings{.dimension = 1, .rank = 1},
-           {.dimension = 2, .rank = 2, .eta = 0.1},
-           {.dimension = 4, .rank = 2, .eta = 0.2, .share = 0.01, .center = true},
+           {.dimension = 2, .rank = 2, .eta = 0.1, .memory = 50},
+           {.dimension = 4, .rank = 2, .eta = 0.2, .share = 0.01, .center = true, .guess = true},
            {.dimension = 7, .rank = 1},
        }) {
     learners::for_each_saveable<Scalar>(settings, add_seeds);

@@ -4,7 +4,7 @@
 #include <bandit_pca/simulation.hpp>
 #include <ostream>
 
-using Learner = bandit_pca::LogDetOmd<double>;
+using Learner = bandit_pca::BanditPca<double>;
 
 /// Learns `target` from its power alone, and saves the learner.
 void train(const Eigen::VectorXd& target, std::ostream& out);
