@@ -146,10 +146,6 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   [[nodiscard]] std::size_t in_flight() const { return tickets_.size(); }
 
  private:
-  /// Rounds count for more the earlier they came, since exploration falls and with it their worth.
-  /// 1 is best for a fixed rank-one target, and slower to leave a wrong direction.
-  static constexpr double seniority = 0.3;
-
   static std::optional<double> checked_memory(const Options& options) {
     if (options.memory) detail::require_between("memory", *options.memory, 1, 1e300);
     return options.memory;
@@ -218,13 +214,21 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     rate_.count(rounds);
   }
 
+  /// Scales the evidence by what the forgetting rules and the rate ask for.
   void forget(double rounds) {
     const double evidence = rate_.evidence();
-    const double settled_gap = weights_.rest() < 0.5 ? gap() : 0;
-    const double restart = restarts_.factor(hub(), {rounds, evidence, settled_gap, noise_.hub()});
+    const double mean_gap = gap();
+    const double rival = predictions_.losses()[weights_.challenger()];
+    const double restart = restarts_.factor(hub(), {.rounds = rounds,
+                                                    .evidence = evidence,
+                                                    .gap = weights_.rest() < 0.5 ? mean_gap : 0,
+                                                    .variance = noise_.hub(),
+                                                    .rival = rival,
+                                                    .rival_variance = noise_.weak()});
     const double drift =
         memory_ ? std::exp(-rounds / *memory_) : drift_.factor(hub(), rounds, evidence);
-    const double factor = restart * drift * (memory_ ? 1 : 1 + seniority * rounds / evidence);
+    const double lead = rival - predictions_.losses()[weights_.hub()];
+    const double factor = restart * drift * (memory_ ? 1 : rate_.seniority(rounds, lead, mean_gap));
     system_.values() *= factor;
     rate_.scale_evidence(factor);
     if (restart * drift < 1) predictions_.forget(restart * drift);

@@ -108,9 +108,9 @@ class HubSampler {
  private:
   /// The part of the weak directions' weight that goes to scouting. More finds a late rival sooner,
   /// and is lost on a target that has none.
-  static constexpr double scouting_share = 0.1;
+  static constexpr double scouting_share = 0.15;
   /// Scouting is kept to this share of the rounds, so that it waits for the hub to settle.
-  static constexpr double most_scouting = 0.06;
+  static constexpr double most_scouting = 0.05;
   /// The scouts that start from any weak direction, not the challenger, so that every pair can
   /// meet.
   static constexpr double stray_share = 0.15;

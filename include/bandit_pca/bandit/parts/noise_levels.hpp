@@ -54,11 +54,11 @@ class NoiseLevels {
  private:
   /// The window of the means, in rounds. A longer one is steadier under rare large residuals, and
   /// slower to see the noise fall.
-  static constexpr double least_window = 32;
+  static constexpr double least_window = 36;
   static constexpr double window_a_direction = 4;
   static constexpr double window_share = 0.1;
   /// Probes go wide if the hub's variance is this many squared gaps, and this many weak variances.
-  static constexpr double wide_noise = 0.5;
+  static constexpr double wide_noise = 0.45;
   static constexpr double wide_contrast = 6;
   /// Wider suits the quietest directions better, and the hub's rivals worse.
   static constexpr double widest_tilt = 0.75;

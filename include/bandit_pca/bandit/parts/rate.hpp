@@ -36,6 +36,18 @@ class Rate {
                    least_temperature * width * (evidence_ + 1) / (age_ + 1));
   }
 
+  /// What to scale the evidence by after `rounds`, when the hub's loss is `lead` below the
+  /// challenger's and `gap` below the weak directions' mean.
+  ///
+  /// Early rounds explored more, so for a lone target they should count for more. But a close rival
+  /// hints at others not yet found, along which the hub moves too slowly unless they count for
+  /// less.
+  [[nodiscard]] double seniority(double rounds, double lead, double gap) const {
+    const double clearance = gap > 0 ? lead / gap : 1;
+    return 1 +
+           rounds / evidence_ * std::clamp(2 * clearance - 1.3, least_seniority, most_seniority);
+  }
+
   /// Limits an entry of the estimate to a step that the log-det geometry can take at once.
   [[nodiscard]] double clip(double entry, double reach) const {
     const double limit = largest_step * temperature_ * reach;
@@ -66,18 +78,22 @@ class Rate {
  private:
   /// Sharper explores less. It starts low, to find the target, and rises over `maturing`·d rounds
   /// to near the 2√2 that is best for a known rank-one target.
-  static constexpr double first_sharpness = 0.9;
-  static constexpr double last_sharpness = 2.5;
-  static constexpr double maturing = 100;
-  /// Keeps a little exploration, about d·ln t/100 rounds in all, even with no noise.
-  static constexpr double least_temperature = 0.01;
+  static constexpr double first_sharpness = 1.3;
+  static constexpr double last_sharpness = 2.4;
+  static constexpr double maturing = 150;
+  /// Keeps a little exploration, about d·ln t/200 rounds in all, even with no noise.
+  static constexpr double least_temperature = 0.005;
+  /// Round t counts as t to the minus this power. The best for a lone target is ½.
+  static constexpr double least_seniority = -0.7;
+  static constexpr double most_seniority = 0.5;
   /// Larger steps learn faster from a rare large reading, and are thrown further by one.
-  static constexpr double largest_step = 0.4;
+  static constexpr double largest_step = 0.5;
   /// Scouts a direction each time the age grows e-fold. Each costs about one gap of regret.
-  static constexpr double scouts_a_direction = 1.2;
-  static constexpr double haze_scale = 0.7;
+  static constexpr double scouts_a_direction = 0.7;
+  /// Noise of 1/d of the gap, over this, calls for all of those scouts.
+  static constexpr double haze_scale = 0.6;
   /// Larger lets the challenger travel further, and settle less.
-  static constexpr double scout_step = 0.6;
+  static constexpr double scout_step = 1.4;
 
   friend class Archive;
   void fields(Archive& archive) {

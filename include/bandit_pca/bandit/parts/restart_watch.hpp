@@ -6,8 +6,8 @@
 
 namespace bandit_pca::detail {
 
-/// Forgets nearly everything when the target vanishes, which shows as a lasting rise of the hub's
-/// loss (a CUSUM test).
+/// Forgets nearly everything when the target vanishes or is outdone, which shows as the hub's loss
+/// lying for long above its own usual level, or above the challenger's (a CUSUM test).
 ///
 /// A fading signal or a wandering zero looks the same at first. So each alarm doubles the patience,
 /// and only one that proves true, by leading to a quiet spell on another direction, wins it back.
@@ -30,16 +30,20 @@ class RestartWatch {
     double gap;
     /// Of the hub's loss.
     double variance;
+    /// The challenger's predicted loss, and the variance of one reading of it.
+    double rival;
+    double rival_variance;
   };
 
   /// The factor to forget by: 1, unless this is an alarm.
   template <ExpressionOf<Scalar> Column>
   double factor(const Column& hub, const Situation& now) {
-    const auto [rounds, evidence, gap, variance] = now;
+    const auto [rounds, evidence, gap, variance, rival, rival_variance] = now;
     total_ += rounds;
     quiet_ += rounds;
+    const double outdone = (std::max)(0.0, usual_.mean() - rival - std::sqrt(rival_variance) / 2);
     const bool testing = gap > 0 && usual_.count() > 0;
-    rise_ = testing ? (std::max)(0.0, rise_ + usual_.batch_excess(slack * gap)) : 0;
+    rise_ = testing ? (std::max)(0.0, rise_ + usual_.batch_excess(slack * gap - outdone)) : 0;
     usual_.fold(evidence);
     if (on_trial_ && quiet_ > trial * least_patience_) {
       on_trial_ = false;
