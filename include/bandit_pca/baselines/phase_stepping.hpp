@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/baselines/real_view.hpp>
 #include <bandit_pca/core/learner.hpp>
 #include <bandit_pca/core/magnitude.hpp>
 #include <bandit_pca/core/random.hpp>
+#include <bandit_pca/spectral/add_scaled.hpp>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -103,7 +103,7 @@ class PhaseStepping {
     const Scalar step = half_power * phase().template value<Scalar>();
     const Scalar reflected = step * Eigen::numext::conj(reference_[mode_]) * reflection_;
     action_.setZero();
-    detail::add_multiple(action_, half_power - reflected, reference_);
+    detail::add_scaled(action_, half_power - reflected, reference_);
     action_[0] -= reflected * pivot_;
     action_[mode_] += step;
   }

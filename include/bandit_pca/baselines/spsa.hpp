@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <bandit_pca/baselines/real_view.hpp>
 #include <bandit_pca/core/learner.hpp>
 #include <bandit_pca/core/random.hpp>
+#include <bandit_pca/spectral/add_scaled.hpp>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -88,7 +88,10 @@ class Spsa {
   /// Signs that lie along v leave no tangent. At d = 2 up to half of all draws do.
   static constexpr int most_draws = 64;
 
-  static auto parts(Action& vector) { return detail::real_view(vector); }
+  /// A complex vector as twice as many reals, which compile to faster loops.
+  static Eigen::Map<Vector<Real>> parts(Action& vector) {
+    return {reinterpret_cast<Real*>(vector.data()), vector.size() * real_parts<Scalar>};
+  }
 
   [[nodiscard]] bool first_of_pair() const { return rounds_ % 2 == 0; }
 
@@ -106,7 +109,7 @@ class Spsa {
     tangent_scale_ = 0;
     for (int draw = 0; draw < most_draws && dimension() > 1 && tangent_scale_ == 0; ++draw) {
       draw_signs();
-      detail::add_multiple(tangent_, -centre_.dot(tangent_), centre_);
+      detail::add_scaled(tangent_, -centre_.dot(tangent_), centre_);
       const double square = parts(tangent_).squaredNorm();
       if (square > 0.01) tangent_scale_ = 1 / std::sqrt(square);
     }
