@@ -9,3 +9,5 @@ foreach(source ${sources})
   target_compile_definitions(bench_${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(bench_${name} PRIVATE bandit_pca_own benchmark::benchmark_main ZLIB::ZLIB)
 endforeach()
+
+add_subdirectory(arena)

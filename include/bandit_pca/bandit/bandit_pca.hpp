@@ -129,7 +129,9 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     if (recent_loss_.count() < 2) {
       return {predictions_.losses()[weights_.hub()], std::numeric_limits<double>::infinity()};
     }
-    return {recent_loss_.mean(), std::sqrt(noise_.hub() / recent_loss_.count())};
+    // The hub is still improving, by a part of the regret that it now pays a round.
+    const double lag = weights_.rest() * gap() / 8;
+    return {recent_loss_.mean(), std::hypot(std::sqrt(noise_.hub() / recent_loss_.count()), lag)};
   }
 
   /// The eigenvectors of the density matrix, in no order.
@@ -160,12 +162,12 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     return probe;
   }
 
-  EIGEN_ALWAYS_INLINE void learn(const detail::HubProbe& probe, double reading) {
+  EIGEN_ALWAYS_INLINE void learn(const detail::HubProbe& probe, double loss) {
     ++rounds_;
     if (!opening_.done()) [[unlikely]]
-      return open(probe, reading);
-    const double loss = screen_.pass(reading, rounds_);
-    const double residual = predictions_.residual(probe, loss);
+      return open(probe, loss);
+    double residual = predictions_.residual(probe, loss);
+    if (!screen_.admits(loss, rounds_)) residual = noise_.tame(residual);
     if (probe.near_hub) note_hub_loss(predictions_.losses()[probe.pair.i] + residual);
     noise_.add(probe, residual);
     predictions_.learn(probe, residual, noise_.precision());

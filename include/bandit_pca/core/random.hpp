@@ -87,15 +87,17 @@ class Random {
   template <PlainObject Plain>
   void fill_normal(Plain& values) {
     using Scalar = typename Plain::Scalar;
-    Index k = 0;
+    const Index size = values.size();
     if constexpr (RealScalar<Scalar>) {
-      for (; k + 1 < values.size(); k += 2) {
+      for (Index k = 1; k < size; k += 2) {
         const auto [first, second] = normal_pair();
-        values(k) = static_cast<Scalar>(first);
-        values(k + 1) = static_cast<Scalar>(second);
+        values(k - 1) = static_cast<Scalar>(first);
+        values(k) = static_cast<Scalar>(second);
       }
+      if (size % 2 != 0) values(size - 1) = normal<Scalar>();
+    } else {
+      for (Index k = 0; k < size; ++k) values(k) = normal<Scalar>();
     }
-    for (; k < values.size(); ++k) values(k) = normal<Scalar>();
   }
 
   template <AnyScalar Scalar = double>

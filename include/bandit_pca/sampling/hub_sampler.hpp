@@ -9,7 +9,7 @@ namespace bandit_pca::detail {
 
 /// One try: w = √(1−e)·uᵢ + √e·s·uⱼ, or uᵢ if i = j.
 struct HubProbe {
-  Pair pair;
+  Pair pair{};
   /// e, the squared sine of the angle from uᵢ; 0 if i = j.
   double tilt = 0;
   /// √(1−e) and √e.
@@ -110,7 +110,7 @@ class HubSampler {
   /// and is lost on a target that has none.
   static constexpr double scouting_share = 0.15;
   /// Scouting is kept to this share of the rounds, so that it waits for the hub to settle.
-  static constexpr double most_scouting = 0.05;
+  static constexpr double most_scouting = 0.04;
   /// The scouts that start from any weak direction, not the challenger, so that every pair can
   /// meet.
   static constexpr double stray_share = 0.15;

@@ -49,15 +49,15 @@ class DriftWatch {
   /// A stretch lasts this many rounds a direction, or this share of the evidence if that is more.
   /// A longer one sees slower drift, later.
   static constexpr double least_stretch = 2;
-  static constexpr double stretch_share = 0.3;
+  static constexpr double stretch_share = 0.25;
   /// In standard deviations. Lower follows drift more closely, and forgets a fixed target more
   /// often.
-  static constexpr double threshold = 1.5;
+  static constexpr double threshold = 1.7;
   /// Stretches that were long before lower the threshold, since drift tends to go on.
-  static constexpr double suspicion_kept = 0.7;
-  static constexpr double suspicion_gain = 0.3;
+  static constexpr double suspicion_kept = 0.9;
+  static constexpr double suspicion_gain = 0.25;
   /// The factor is the ratio to the minus this power, but no less than `least_factor`.
-  static constexpr double strength = 2;
+  static constexpr double strength = 2.5;
   static constexpr double least_factor = 0.05;
 
   /// Taken as the norm of what is left after projecting, which keeps its digits at small angles.

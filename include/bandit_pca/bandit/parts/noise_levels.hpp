@@ -39,6 +39,13 @@ class NoiseLevels {
   [[nodiscard]] double tilted() const { return tilted_.count() > 0 ? tilted_.mean() : hub(); }
   [[nodiscard]] double weak() const { return weak_.count() > 0 ? weak_.mean() : tilted(); }
 
+  /// Cuts the residual of a suspect reading to an ordinary size. Its sign still counts, in case
+  /// rare large readings are the signal.
+  [[nodiscard]] double tame(double residual) const {
+    const double limit = 3 * std::sqrt(tilted());
+    return std::clamp(residual, -limit, limit);
+  }
+
   /// The tilt that buys the most information for its regret, or 0 if that is the narrowest.
   ///
   /// It maximises (1−e)/σ(e)², for σ(e) = (1−e)·σ_hub + e·σ_weak, which is the noise of a stream of
@@ -54,11 +61,11 @@ class NoiseLevels {
  private:
   /// The window of the means, in rounds. A longer one is steadier under rare large residuals, and
   /// slower to see the noise fall.
-  static constexpr double least_window = 36;
+  static constexpr double least_window = 32;
   static constexpr double window_a_direction = 4;
   static constexpr double window_share = 0.1;
   /// Probes go wide if the hub's variance is this many squared gaps, and this many weak variances.
-  static constexpr double wide_noise = 0.45;
+  static constexpr double wide_noise = 0.4;
   static constexpr double wide_contrast = 6;
   /// Wider suits the quietest directions better, and the hub's rivals worse.
   static constexpr double widest_tilt = 0.75;

@@ -49,11 +49,11 @@ class Predictions {
   /// The readings that a weak direction's prediction rests on, at the least and at the most. More
   /// are steadier, and slower to follow a direction that is improving.
   static constexpr double least_count = 0.25;
-  static constexpr double most_count = 2;
+  static constexpr double most_count = 2.5;
   /// The bounds on the hub's gain, and how fast it moves between them.
   static constexpr double least_hub_gain = 0.015;
   static constexpr double most_hub_gain = 0.5;
-  static constexpr double hub_gain_rate = 0.035;
+  static constexpr double hub_gain_rate = 0.04;
 
   /// `std::clamp`, in a form that compiles to no branch.
   static double bounded(double value, double least, double most) {

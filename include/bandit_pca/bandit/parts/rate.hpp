@@ -29,8 +29,6 @@ class Rate {
   /// η = sharpness/(σ√(νn)). Each weak direction's weight is then about the variance of the hub's
   /// error along it, which balances the regret of exploring against that of not knowing.
   void set(double variance, double width) {
-    const double maturity = evidence_ / (evidence_ + maturing * dimension_);
-    const double sharpness = first_sharpness + (last_sharpness - first_sharpness) * maturity;
     temperature_ =
         (std::max)(std::sqrt(real_parts<Scalar> * evidence_) * std::sqrt(variance) / sharpness,
                    least_temperature * width * (evidence_ + 1) / (age_ + 1));
@@ -76,24 +74,21 @@ class Rate {
   }
 
  private:
-  /// Sharper explores less. It starts low, to find the target, and rises over `maturing`·d rounds
-  /// to near the 2√2 that is best for a known rank-one target.
-  static constexpr double first_sharpness = 1.3;
-  static constexpr double last_sharpness = 2.4;
-  static constexpr double maturing = 150;
+  /// Sharper explores less. 2√2 is best for a lone rank-one target once it is found.
+  static constexpr double sharpness = 2;
   /// Keeps a little exploration, about d·ln t/200 rounds in all, even with no noise.
   static constexpr double least_temperature = 0.005;
   /// Round t counts as t to the minus this power. The best for a lone target is ½.
   static constexpr double least_seniority = -0.7;
   static constexpr double most_seniority = 0.5;
   /// Larger steps learn faster from a rare large reading, and are thrown further by one.
-  static constexpr double largest_step = 0.5;
+  static constexpr double largest_step = 0.6;
   /// Scouts a direction each time the age grows e-fold. Each costs about one gap of regret.
-  static constexpr double scouts_a_direction = 0.7;
+  static constexpr double scouts_a_direction = 0.6;
   /// Noise of 1/d of the gap, over this, calls for all of those scouts.
   static constexpr double haze_scale = 0.6;
   /// Larger lets the challenger travel further, and settle less.
-  static constexpr double scout_step = 1.4;
+  static constexpr double scout_step = 1.2;
 
   friend class Archive;
   void fields(Archive& archive) {

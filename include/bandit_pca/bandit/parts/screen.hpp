@@ -6,11 +6,11 @@
 
 namespace bandit_pca::detail {
 
-/// Learns the range of the losses, and clamps wild readings to it.
+/// Learns the range of the losses, and picks out wild readings.
 ///
-/// A loss within one width of the range widens it. One further out is a *suspect*, which is
-/// believed only if another came shortly before, only as far as the nearer of the two, and only up
-/// to two widths.
+/// A loss within one width of the range widens it. One further out is a *suspect*. It widens the
+/// range only if another came shortly before, only as far as the nearer of the two, and by at most
+/// two widths.
 class Screen {
  public:
   Screen(Index dimension, double low, double high)
@@ -18,13 +18,9 @@ class Screen {
 
   [[nodiscard]] double width() const { return high_ - low_; }
 
-  /// Takes in the loss of `round`, and returns it clamped to the range.
-  double pass(double loss, std::int64_t round) {
-    if (loss < low_ || loss > high_) [[unlikely]] {
-      widen(loss, round);
-      return std::clamp(loss, low_, high_);
-    }
-    return loss;
+  /// Takes in the loss of `round`. False if it is a suspect.
+  bool admits(double loss, std::int64_t round) {
+    return (loss >= low_ && loss <= high_) || widen(loss, round);
   }
 
  private:
@@ -32,9 +28,10 @@ class Screen {
     return (std::max)({low_ - loss, loss - high_, 0.0});
   }
 
-  void widen(double loss, std::int64_t round) {
+  bool widen(double loss, std::int64_t round) {
     double allowed = width();
-    if (distance(loss) > allowed) {
+    const bool suspect = distance(loss) > allowed;
+    if (suspect) {
       // Until the loss has varied there is no scale, so any earlier suspect vouches, without limit.
       const bool vouched =
           suspect_round_ >= 0 && (width() == 0 || round - suspect_round_ <= recall_);
@@ -46,6 +43,7 @@ class Screen {
     const double believed = std::clamp(loss, low_ - allowed, high_ + allowed);
     low_ = (std::min)(low_, believed);
     high_ = (std::max)(high_, believed);
+    return !suspect;
   }
 
   friend class Archive;

@@ -1,0 +1,10 @@
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+find_path(FCCP_INCLUDE_DIR libfccp/csv.h REQUIRED)
+
+add_executable(arena main.cpp scenarios.cpp)
+target_link_libraries(arena PRIVATE bandit_pca_own CLI11::CLI11 Threads::Threads)
+target_include_directories(arena PRIVATE .. ${PROJECT_SOURCE_DIR}/examples)
+target_include_directories(arena SYSTEM PRIVATE ${FCCP_INCLUDE_DIR})
+target_compile_definitions(arena PRIVATE CSV_IO_NO_THREAD SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(arena PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-truncation>)

@@ -1,0 +1,120 @@
+// The time of a bandit round, over the floor and over the O(d³) update. See docs/speed.md.
+
+#include <Eigen/Eigenvalues>
+#include <bandit_pca/bandit/bandit_pca.hpp>
+#include <bandit_pca/bandit/log_det_omd.hpp>
+#include <bandit_pca/baselines/spsa.hpp>
+#include <bandit_pca/sampling/dense_sampler.hpp>
+#include <support/floor.hpp>
+#include <support/ratio.hpp>
+
+namespace {
+
+namespace bp = bandit_pca;
+using bp::Index;
+using ComplexDouble = std::complex<double>;
+using ComplexFloat = std::complex<float>;
+
+constexpr std::int64_t horizon = 1'000'000;
+
+template <bp::Learner L>
+L make(Index d) {
+  if constexpr (std::same_as<typename L::Options, bp::LogDetOmdOptions>) {
+    return L(d, bp::sparse_tuning(d, horizon, 1));
+  } else {
+    return L(d);
+  }
+}
+
+/// Plays a round a call, on losses that cost O(1) to make, so that only the learner is timed.
+template <bp::Learner L>
+class Rounds {
+ public:
+  /// The loss is pure noise, uniform on [−1, 1], or else a target's with noise of deviation 0.1.
+  Rounds(L learner, bool target) : learner_(std::move(learner)), target_(target), noise_(1 << 16) {
+    bp::Random random(0, 1);
+    for (double& value : noise_) value = (target ? 0.173 : 1) * (2 * random.uniform() - 1);
+  }
+
+  void operator()() {
+    using Real = bp::RealOf<typename L::Scalar>;
+    const auto& w = learner_.predict();
+    const double noise = noise_[static_cast<std::uint16_t>(learner_.rounds())];
+    learner_.update(target_ ? noise - std::norm(Real{0.6} * w[0] + Real{0.8} * w[1]) : noise);
+  }
+
+ private:
+  L learner_;
+  bool target_;
+  std::vector<double> noise_;
+};
+
+/// Long enough to hold a refresh or an anchor, and short enough that few are interrupted.
+std::int64_t batch(Index d) { return std::max<Index>(10'000, 5 * d); }
+
+template <bp::Learner L>
+void over_floor(benchmark::State& state) {
+  const Index d = state.range(0);
+  bench::compare(state, Rounds(make<L>(d), state.range(1) != 0), batch(d),
+                 bench::Floor<typename L::Scalar>(d), batch(d));
+}
+
+/// The first 10,000 rounds, construction included, when rotations are large and refreshes frequent.
+template <bp::Learner L>
+void from_new_over_floor(benchmark::State& state) {
+  const Index d = state.range(0);
+  const Rounds fresh(make<L>(d), true);
+  bench::Floor<typename L::Scalar> floor(d);
+  const auto repeat = [](auto& round) {
+    for (int t = 0; t < 10'000; ++t) round();
+  };
+  bench::compare(
+      state,
+      [&] {
+        auto round = fresh;
+        repeat(round);
+      },
+      1, [&] { repeat(floor); }, 1);
+}
+
+void over_spsa(benchmark::State& state) {
+  const Index d = state.range(0);
+  bench::compare(state, Rounds(bp::BanditPca<>(d), true), batch(d), Rounds(bp::Spsa<>(d), true),
+                 batch(d));
+}
+
+/// The baseline is the least that the update costs with dense matrices: one eigendecomposition.
+template <bp::Sampler Sampler>
+void over_dense_update(benchmark::State& state) {
+  const Index d = state.range(0);
+  const bool sparse = std::same_as<Sampler, bp::SparseSampler>;
+  const auto options = sparse ? bp::sparse_tuning(d, horizon, 1) : bp::dense_tuning(d, horizon);
+  const bp::Matrix<double> matrix = bp::Random().normal_matrix(d, d);
+  Eigen::SelfAdjointEigenSolver<bp::Matrix<double>> solver(d);
+  bench::compare(
+      state, Rounds(bp::LogDetOmd<double, Sampler>(d, options), false), sparse ? batch(d) : 32,
+      [&] { benchmark::DoNotOptimize(solver.compute(matrix).eigenvalues()[0]); }, 1);
+}
+
+template <Index... Sizes>
+void sizes(benchmark::internal::Benchmark* benchmark) {
+  benchmark->ArgNames({"d", "target"})->ArgsProduct({{Sizes...}, {0, 1}})->Iterations(101);
+}
+
+constexpr auto double_sizes = sizes<5, 32, 100, 512, 4096>;
+constexpr auto other_sizes = sizes<32, 1024>;
+
+BENCHMARK(over_floor<bp::BanditPca<double>>)->Apply(double_sizes);
+BENCHMARK(over_floor<bp::BanditPca<float>>)->Apply(other_sizes);
+BENCHMARK(over_floor<bp::BanditPca<ComplexDouble>>)->Apply(other_sizes);
+BENCHMARK(over_floor<bp::BanditPca<ComplexFloat>>)->Apply(other_sizes);
+BENCHMARK(over_floor<bp::LogDetOmd<double>>)->Apply(double_sizes);
+BENCHMARK(over_floor<bp::LogDetOmd<float>>)->Apply(other_sizes);
+BENCHMARK(over_floor<bp::LogDetOmd<ComplexDouble>>)->Apply(other_sizes);
+BENCHMARK(over_floor<bp::LogDetOmd<ComplexFloat>>)->Apply(other_sizes);
+BENCHMARK(from_new_over_floor<bp::BanditPca<double>>)->ArgName("d")->Arg(32)->Iterations(101);
+BENCHMARK(over_spsa)->ArgName("d")->Arg(32)->Arg(512)->Arg(4096)->Iterations(21);
+BENCHMARK(over_dense_update<bp::SparseSampler>)->ArgName("d")->Arg(32)->Arg(512)->Iterations(11);
+BENCHMARK(over_dense_update<bp::DenseSampler>)->ArgName("d")->Arg(32)->Arg(256)->Iterations(11);
+
+}  // namespace

@@ -1,0 +1,128 @@
+#include <bandit_pca/bandit/bandit_pca.hpp>
+#include <support/allocations.hpp>
+#include <support/conformance.hpp>
+
+template class bp::BanditPca<ComplexFloat>;
+
+namespace {
+
+template <bp::AnyScalar Scalar>
+struct BanditPcaSubject : support::BanditSubject<bp::BanditPca<Scalar>> {
+  using L = bp::BanditPca<Scalar>;
+
+  static L make(Index d, bp::Random& random) {
+    bp::BanditPcaOptions options{.seed = random.bits()};
+    if (random.index(3) == 0) options.memory = std::pow(1000, random.uniform());
+    const Index start = d >= 1 && d < 100 ? random.index(3) : 0;
+    if (start == 1) return L(bp::guess(random.normal_matrix<Scalar>(d, 1)), options);
+    if (start == 2)
+      return L(bp::in_basis(support::random_orthonormal<Scalar>(d, d, random)), options);
+    return L(d, options);
+  }
+};
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("BanditPca conforms", "", ALL_SCALARS) {
+  support::check_conformance<BanditPcaSubject<TestType>>();
+}
+
+TEMPLATE_TEST_CASE("a round of BanditPca allocates nothing", "", ALL_SCALARS) {
+  bp::Random random;
+  bp::BanditPca<TestType> learner(bp::guess(random.unit_vector(20)));
+  CHECK(support::allocations_in([&] {
+          for (int t = 0; t < 30'000; ++t) {
+            learner.update(0.1 * random.normal() - std::norm(learner.predict()[t / 10'000]));
+          }
+        }) == 0);
+  CHECK(std::norm(learner.best()[2]) > 0.9);
+}
+
+TEMPLATE_TEST_CASE("BanditPca starts from a guess or in a basis", "", float, ComplexDouble) {
+  bp::Random random(1);
+  const double allowed = support::tolerance<TestType>;
+  for (const bp::Vector<TestType>& unit :
+       {random.unit_vector<TestType>(6), bp::Vector<TestType>(bp::Vector<TestType>::Unit(6, 3)),
+        bp::Vector<TestType>(-bp::Vector<TestType>::Unit(6, 0))}) {
+    const bp::BanditPca<TestType> learner(bp::guess(1e-25 * unit.transpose()));
+    CHECK((learner.best() - unit).norm() < allowed);
+    CHECK(support::orthonormality_error(support::dense(learner.basis())) < allowed);
+  }
+  // A basis that was rounded to single precision is polished.
+  const auto rounded = support::random_orthonormal<float>(6, 6, random);
+  const bp::BanditPca<TestType> learner(bp::in_basis(rounded));
+  CHECK(support::distance(support::dense(learner.basis()), support::dense(rounded)) < 1e-6);
+  CHECK(support::orthonormality_error(support::dense(learner.basis())) < allowed);
+}
+
+TEST_CASE("BanditPca refuses bad starts and options") {
+  using L = bp::BanditPca<>;
+  const auto refused = [](auto make) { return !support::refusal(make).empty(); };
+  CHECK(refused([] { L(65'537); }));
+  CHECK(refused([] { L(3, {.memory = 0}); }));
+  CHECK(refused([] { L(3, {.memory = support::nan}); }));
+  CHECK(refused([] { L(bp::guess(Eigen::Vector2d(0, 0))); }));
+  CHECK(refused([] { L(bp::guess(Eigen::Vector2d(1, support::nan))); }));
+  CHECK(refused([] { L(bp::guess(Eigen::Vector2d(1, 0), -1)); }));
+  CHECK(refused([] { L(bp::guess(Eigen::Matrix2d::Identity())); }));
+  CHECK(refused([] { L(bp::in_basis(Eigen::Matrix2d::Ones())); }));
+  CHECK(refused([] { L(bp::in_basis(Eigen::MatrixXd::Identity(3, 2))); }));
+}
+
+TEST_CASE("a ticket is answered once, and survives a refusal and a save") {
+  using support::refusal;
+  bp::BanditPca<> learner(4);
+  const auto first = learner.ask();
+  const auto second = learner.ask();
+  const Eigen::VectorXd pending = learner.predict();
+  const std::string before = support::saved(learner);
+  CHECK_FALSE(refusal([&] { learner.tell(first.ticket, support::nan); }).empty());
+  CHECK_FALSE(refusal<std::logic_error>([&] { learner.tell(0, 1); }).empty());
+  CHECK(support::saved(learner) == before);
+
+  learner = support::loaded<bp::BanditPca<>>(before);
+  learner.tell(first.ticket, 1);
+  learner.discard(second.ticket);
+  const auto third = learner.ask();
+  for (const bp::Ticket spent : {first.ticket, second.ticket}) {
+    CHECK_FALSE(refusal<std::logic_error>([&] { learner.tell(spent, 1); }).empty());
+    CHECK_FALSE(refusal<std::logic_error>([&] { learner.discard(spent); }).empty());
+  }
+  CHECK(learner.in_flight() == 1);
+  learner.tell(third.ticket, 2);
+  CHECK(learner.predict() == pending);
+  CHECK(learner.rounds() == 2);
+}
+
+TEST_CASE("tickets past the limit are refused") {
+  bp::BanditPca<float> learner(2);
+  bp::Ticket last = 0;
+  while (learner.in_flight() < bp::max_in_flight) last = learner.ask().ticket;
+  const std::string before = support::saved(learner);
+  CHECK_FALSE(support::refusal([&] { (void)learner.ask(); }).empty());
+  CHECK((support::saved(learner) == before));
+  learner.tell(last, 0);
+  CHECK(learner.ask().ticket != last);
+}
+
+TEMPLATE_TEST_CASE("a run with probes in flight continues bit for bit after a load", "", float,
+                   ComplexDouble) {
+  using L = bp::BanditPca<TestType>;
+  bp::Random random(2);
+  L calm(bp::guess(random.unit_vector(7)));
+  L busy = calm;
+  std::vector<typename L::Probe> flying;
+  for (int t = 0; t < 3000; ++t) {
+    if (flying.empty() || (flying.size() < 20 && random.index(2) == 0)) {
+      flying.push_back(calm.ask());
+      REQUIRE((busy.ask().direction == flying.back().direction));
+    } else {
+      std::swap(flying[random.index(std::ssize(flying))], flying.back());
+      const double loss = 0.1 * random.normal() - std::norm(flying.back().direction[t / 1500]);
+      for (L* learner : {&calm, &busy}) learner->tell(flying.back().ticket, loss);
+      flying.pop_back();
+    }
+    if (t < 50 || t % 50 == 0) busy = support::loaded<L>(support::saved(busy));
+  }
+  CHECK((support::saved(busy) == support::saved(calm)));
+}
