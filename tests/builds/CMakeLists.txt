@@ -7,9 +7,7 @@ foreach(scalar ${BANDIT_PCA_SCALARS})
   target_link_libraries(smoke_${scalar} PRIVATE bandit_pca_own)
   target_include_directories(smoke_${scalar} PUBLIC ..)
   target_compile_definitions(smoke_${scalar} PRIVATE SCALAR=${scalar})
-  # g++ 12 takes the last loop of Random::fill_normal, which an even size skips, for an overflow.
-  target_compile_options(smoke_${scalar} PRIVATE -Werror -Wno-psabi
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-error=aggressive-loop-optimizations>)
+  target_compile_options(smoke_${scalar} PRIVATE -Werror -Wno-psabi)
   target_link_libraries(smoke PRIVATE smoke_${scalar})
 endforeach()
 add_test(NAME smoke COMMAND smoke)
