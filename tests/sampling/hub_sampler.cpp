@@ -29,7 +29,7 @@ TEMPLATE_TEST_CASE("the hub sampler plays its probabilities, and tilts without b
   Eigen::VectorXd played = Eigen::VectorXd::Zero(d);
   Eigen::VectorXcd hub_row = Eigen::VectorXcd::Zero(d);
   for (int t = 0; t < draws; ++t) {
-    if (t % 7 == 0) sampler.plan(weights, {.wide_tilt = wide_tilt}, random);
+    if (t % 7 == 0) sampler.plan(weights, {.scouting_share = 0.3, .wide_tilt = wide_tilt}, random);
     const auto probe = sampler.draw(weights, random);
     const auto [i, j, phase] = probe.pair;
     played[i] += probe.cos * probe.cos / draws;

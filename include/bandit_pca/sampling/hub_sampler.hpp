@@ -37,7 +37,9 @@ struct HubProbe {
 
 /// What the learner asks of the sampler until the next refresh.
 struct HubPlan {
-  /// A share of the rounds to spend on scouting, beyond its share of the weak directions' weight.
+  /// The part of the weak directions' weight that goes to scouting, below 1.
+  double scouting_share = 0;
+  /// A share of the rounds to spend on scouting beyond that.
   double extra_scouting = 0;
   /// A scout's largest gain, over its reach.
   double scout_gain = 0;
@@ -61,8 +63,9 @@ class HubSampler {
     if (weights.size() == 1) return;
     lay_out_sweep(weights, random);
     const double rest = weights.rest();
-    scouting_ = (std::min)(most_scouting, scouting_share * rest + plan.extra_scouting);
-    const double narrow = (std::min)(largest_tilt, (1 - scouting_share) * rest / (1 - scouting_));
+    scouting_ = (std::min)(most_scouting, plan.scouting_share * rest + plan.extra_scouting);
+    const double narrow =
+        (std::min)(largest_tilt, (1 - plan.scouting_share) * rest / (1 - scouting_));
     wide_ = plan.wide_tilt > narrow;
     tilt_ = wide_ ? plan.wide_tilt : narrow;
     cos_ = std::sqrt(1 - tilt_);
@@ -106,14 +109,11 @@ class HubSampler {
   [[nodiscard]] double tilting() const { return tilting_; }
 
  private:
-  /// The part of the weak directions' weight that goes to scouting. More finds a late rival sooner,
-  /// and is lost on a target that has none.
-  static constexpr double scouting_share = 0.15;
   /// Scouting is kept to this share of the rounds, so that it waits for the hub to settle.
-  static constexpr double most_scouting = 0.04;
+  static constexpr double most_scouting = 0.12;
   /// The scouts that start from any weak direction, not the challenger, so that every pair can
   /// meet.
-  static constexpr double stray_share = 0.15;
+  static constexpr double stray_share = 0.25;
   /// The tilt at which a probe is most sensitive to the off-diagonal entry.
   static constexpr double largest_tilt = 0.5;
 

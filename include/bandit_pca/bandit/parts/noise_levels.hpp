@@ -63,7 +63,7 @@ class NoiseLevels {
   /// slower to see the noise fall.
   static constexpr double least_window = 32;
   static constexpr double window_a_direction = 4;
-  static constexpr double window_share = 0.1;
+  static constexpr double window_share = 0.2;
   /// Probes go wide if the hub's variance is this many squared gaps, and this many weak variances.
   static constexpr double wide_noise = 0.4;
   static constexpr double wide_contrast = 6;

@@ -29,6 +29,8 @@ class Rate {
   /// η = sharpness/(σ√(νn)). Each weak direction's weight is then about the variance of the hub's
   /// error along it, which balances the regret of exploring against that of not knowing.
   void set(double variance, double width) {
+    const double maturity = evidence_ / (evidence_ + maturing * dimension_);
+    const double sharpness = first_sharpness + (last_sharpness - first_sharpness) * maturity;
     temperature_ =
         (std::max)(std::sqrt(real_parts<Scalar> * evidence_) * std::sqrt(variance) / sharpness,
                    least_temperature * width * (evidence_ + 1) / (age_ + 1));
@@ -42,8 +44,8 @@ class Rate {
   /// less.
   [[nodiscard]] double seniority(double rounds, double lead, double gap) const {
     const double clearance = gap > 0 ? lead / gap : 1;
-    return 1 +
-           rounds / evidence_ * std::clamp(2 * clearance - 1.3, least_seniority, most_seniority);
+    return 1 + rounds / evidence_ *
+                   std::clamp(2 * (clearance - neutral_clearance), least_seniority, most_seniority);
   }
 
   /// Limits an entry of the estimate to a step that the log-det geometry can take at once.
@@ -60,7 +62,10 @@ class Rate {
     // Scouts are few, so their unbiased estimate would be all noise. This keeps its sum to a set
     // part of the gap.
     const double spread = std::sqrt(noise.weak()) * std::sqrt(dimension_ + scouting * evidence_);
+    // Fewer are needed while it forgets, as its steps are then large enough to leave a saddle.
+    const double kept = (std::min)(1.0, (evidence_ + 1) / (age_ + 1));
     return {
+        .scouting_share = scouting_share * std::sqrt(kept),
         .extra_scouting = need * scouts_a_direction * dimension_ / (age_ + 1),
         .scout_gain = scout_step * temperature_ / (std::max)(spread, 1e-30 * temperature_ + 1e-300),
         .wide_tilt = noise.wide_tilt(gap)};
@@ -74,16 +79,25 @@ class Rate {
   }
 
  private:
-  /// Sharper explores less. 2√2 is best for a lone rank-one target once it is found.
-  static constexpr double sharpness = 2;
+  /// Sharper explores less. It starts low, while there are rivals to find, and rises over
+  /// `maturing`·d rounds towards the 2√2 that is best for a lone rank-one target.
+  static constexpr double first_sharpness = 1.5;
+  static constexpr double last_sharpness = 2.2;
+  static constexpr double maturing = 150;
   /// Keeps a little exploration, about d·ln t/200 rounds in all, even with no noise.
   static constexpr double least_temperature = 0.005;
   /// Round t counts as t to the minus this power. The best for a lone target is ½.
   static constexpr double least_seniority = -0.7;
+
   static constexpr double most_seniority = 0.5;
+  /// All rounds count alike if the hub's lead is this part of the gap.
+  static constexpr double neutral_clearance = 0.6;
   /// Larger steps learn faster from a rare large reading, and are thrown further by one.
   static constexpr double largest_step = 0.6;
-  /// Scouts a direction each time the age grows e-fold. Each costs about one gap of regret.
+  /// The part of all exploration that scouts. More finds a rival sooner, and is lost if there is
+  /// none.
+  static constexpr double scouting_share = 0.25;
+  /// Further scouts a direction each time the age grows e-fold. Each costs about one gap of regret.
   static constexpr double scouts_a_direction = 0.6;
   /// Noise of 1/d of the gap, over this, calls for all of those scouts.
   static constexpr double haze_scale = 0.6;
