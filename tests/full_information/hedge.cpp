@@ -317,4 +317,21 @@ TEST_CASE("MatrixHedge takes any expression, and rank_one owns its vector") {
   for (const Index m : {0, 4}) CHECK(!refusal([&] { bp::CappedHedge<>(3, m); }).empty());
 }
 
+TEST_CASE("MatrixHedge takes a diagonal matrix and a self-adjoint view") {
+  bp::Random random(7);
+  const Eigen::VectorXd entries = random.unit_vector(3);
+  const auto loss = random_hermitian<double>(3, random);
+  const Eigen::MatrixXd lower = loss.triangularView<Eigen::Lower>();
+  bp::MatrixHedge<> learner(3, {.eta = 1});
+  CHECK(std::abs(learner.expected_loss(entries.asDiagonal()) - entries.mean()) < 1e-15);
+  learner.update(entries.asDiagonal());
+  learner.update(lower.selfadjointView<Eigen::Lower>());
+  Dense total = dense(loss);
+  total.diagonal() += dense(entries);
+  const Dense expected = support::apply(total, [](double value) { return std::exp(-value); });
+  CHECK(distance(dense(learner.density()), expected / expected.trace()) < 1e-12);
+  const Eigen::VectorXd long_diagonal = Eigen::VectorXd::Ones(1'000'000);
+  CHECK(!refusal([&] { learner.update(long_diagonal.asDiagonal()); }).empty());
+}
+
 }  // namespace mirror

@@ -126,6 +126,16 @@ TEST_CASE("SimplexEg meets its regret bounds") {
   play(std::nullopt, 0.3);
 }
 
+TEST_CASE("SimplexEg takes a diagonal covariance") {
+  const Eigen::VectorXd variances = Eigen::Vector2d(1, 3);
+  bp::SimplexEg<> plain(2, {.eta = 1});
+  bp::SimplexEg<> rewarded = plain;
+  plain.update(variances.asDiagonal());
+  rewarded.update(bp::with_gains(variances.asDiagonal(), variances));
+  CHECK(std::abs(plain.weights()(0) - 1 / (1 + std::exp(-1))) < 1e-15);
+  CHECK(std::abs(rewarded.weights()(0) - 0.5) < 1e-15);
+}
+
 TEST_CASE("A round of SimplexEg allocates nothing") {
   bp::Random random(3);
   const auto matrix =

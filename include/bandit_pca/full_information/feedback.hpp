@@ -13,6 +13,14 @@ struct RankOne {
   double weight = 1;
 };
 
+/// An Eigen matrix that is not a dense expression: a diagonal or sparse one, or a self-adjoint
+/// view.
+template <class T, class Scalar>
+concept StructuredOf = !Expression<T> && ExpressionOf<Matrix<typename T::Scalar>, Scalar> &&
+                       requires(const T& matrix) {
+  matrix.derived().rows();
+};
+
 /// A real matrix, written out or as a `RankOne`.
 template <class T>
 concept RealMatrix =
@@ -36,6 +44,15 @@ Vector<Scalar> owned_vector(const char* name, const Source& source) {
   return source.derived().matrix().template cast<Scalar>().reshaped();
 }
 
+/// Checks the shape first: a wrong diagonal or sparse matrix may be far too large to write out.
+template <StructuredOf<std::complex<double>> Source>
+Matrix<typename Source::Scalar> written_out(const char* name, const Source& source, Index size) {
+  if (source.rows() != require_dense_dimension(size) || source.cols() != size) {
+    fail(name, " must be ", size, "x", size, ", but is ", source.rows(), "x", source.cols());
+  }
+  return Matrix<typename Source::Scalar>(source);
+}
+
 /// Copies and checks the vector of `loss`, and returns its norm.
 template <AnyScalar Scalar, AnyScalar Wide>
 double read_rank_one(const RankOne<Scalar>& loss, Vector<Wide>& workspace) {
@@ -57,6 +74,11 @@ template <ExpressionOf<double> Covariance, ExpressionOf<double> Gains>
 WithGains<Matrix<typename Covariance::Scalar>> with_gains(const Covariance& covariance,
                                                           const Gains& gains) {
   return {covariance, detail::owned_vector<double>("gains", gains)};
+}
+
+template <StructuredOf<double> Covariance, ExpressionOf<double> Gains>
+auto with_gains(const Covariance& covariance, const Gains& gains) {
+  return with_gains(detail::written_out("covariance", covariance, gains.size()), gains);
 }
 
 template <RealScalar Real, ExpressionOf<double> Gains>

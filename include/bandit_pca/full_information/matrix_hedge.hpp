@@ -82,6 +82,12 @@ class MatrixHedge : public detail::Saveable<MatrixHedge<ScalarType>> {
     finish(size, expected);
   }
 
+  /// Writes the matrix out, which allocates.
+  template <StructuredOf<Scalar> Source>
+  void update(const Source& loss) {
+    update(detail::written_out("loss", loss, dimension()));
+  }
+
   /// The eigenvector of most weight.
   [[nodiscard]] Action best() const {
     Index top = 0;
@@ -108,6 +114,11 @@ class MatrixHedge : public detail::Saveable<MatrixHedge<ScalarType>> {
     Matrix<Wide> matrix(dimension(), dimension());
     detail::copy_hermitian("loss", loss, matrix);
     return std::real(matrix.cwiseProduct(density().conjugate().template cast<Wide>()).sum());
+  }
+
+  template <StructuredOf<Scalar> Source>
+  [[nodiscard]] double expected_loss(const Source& loss) const {
+    return expected_loss(detail::written_out("loss", loss, dimension()));
   }
 
   /// With a self-set rate, a bound on the expected regret so far.

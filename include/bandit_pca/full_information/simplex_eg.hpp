@@ -48,6 +48,12 @@ class SimplexEg : public detail::Saveable<SimplexEg<Real>> {
     descend();
   }
 
+  /// Writes the matrix out, which allocates.
+  template <StructuredOf<Real> Source>
+  void update(const Source& covariance) {
+    update(detail::written_out("covariance", covariance, dimension()));
+  }
+
   /// O(d).
   template <RealScalar Other>
   void update(const RankOne<Other>& covariance) {
