@@ -104,18 +104,15 @@ void play(L& learner, const bp::Matrix<typename L::Scalar>& samples, bool predic
 }
 
 /// One pass over the images by a new learner, with its `best()`. The argument is whether each round
-/// also calls `predict`. Target: at most a third of scikit-learn's time.
+/// also calls `predict`. The time is for one sample. Target: at most a third of scikit-learn's.
 template <bp::RealScalar Real>
 void pass_over_images(benchmark::State& state) {
   const bp::Matrix<Real> samples = images().cast<Real>();
-  const auto pass = [&](auto learner) {
+  while (state.KeepRunningBatch(samples.cols())) {
+    bp::OnlinePca<Real> learner(784, 10);
     for (Index t = 0; t < samples.cols(); ++t) play(learner, samples, state.range(0) != 0);
     benchmark::DoNotOptimize(learner.best().sum());
-  };
-  bench::compare(
-      state, [&] { pass(bp::OnlinePca<Real>(784, 10)); }, 1,
-      [&] { pass(bp::Ccipca<Real>(784, 10, {.center = true})); }, 1);
-  for (const char* name : {"ns", "baseline_ns"}) state.counters[name].value /= samples.cols();
+  }
 }
 
 /// A settled round beside CCIPCA's, on normal samples whose entry i has the deviation 1/(i + 1).
@@ -145,7 +142,7 @@ void quality_on_isotropic_noise(benchmark::State& state) {
 }
 
 void both_calls(benchmark::internal::Benchmark* benchmark) {
-  benchmark->ArgName("predict")->Arg(0)->Arg(1)->Iterations(3);
+  benchmark->ArgName("predict")->Arg(0)->Arg(1)->Unit(benchmark::kMicrosecond);
 }
 
 void sizes(benchmark::internal::Benchmark* benchmark) {

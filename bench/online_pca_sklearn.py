@@ -34,17 +34,17 @@ def load_images():
 
 
 def fit(images, batch_size):
-    """The microseconds a sample, and the components."""
-    start = time.perf_counter()
+    """The microseconds of processor time a sample, and the components."""
+    start = time.process_time()
     model = IncrementalPCA(RANK, batch_size=batch_size).fit(images)
-    return (time.perf_counter() - start) / COUNT * 1e6, model.components_
+    return (time.process_time() - start) / COUNT * 1e6, model.components_
 
 
 def time_online_pca(program):
     """The microseconds a sample, by the name of the benchmark."""
     options = ["--benchmark_filter=pass_over_images<double>", "--benchmark_format=json"]
     report = json.loads(subprocess.check_output([program, *options]))
-    return {run["name"]: run["ns"] / 1e3 for run in report["benchmarks"]}
+    return {run["name"]: run["cpu_time"] for run in report["benchmarks"]}
 
 
 def main():

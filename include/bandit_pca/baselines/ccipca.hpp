@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <bandit_pca/core/random.hpp>
 #include <bandit_pca/full_information/centring.hpp>
+#include <bandit_pca/full_information/rank_limit.hpp>
 #include <bandit_pca/spectral/gram_schmidt.hpp>
+#include <bandit_pca/weights/largest.hpp>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace bandit_pca {
@@ -33,7 +34,7 @@ class Ccipca {
 
   explicit Ccipca(Index dimension, Index rank, Options options = {})
       : amnesia_(detail::require_non_negative("amnesia", options.amnesia)),
-        variances_(Vector<double>::Zero(detail::require_subspace(dimension, rank))),
+        variances_(Vector<double>::Zero(detail::require_rank("rank", dimension, rank))),
         centring_(dimension, options.center),
         directions_(Random(options.seed).normal_matrix<Wide>(dimension, rank)),
         residual_(dimension),
@@ -61,10 +62,7 @@ class Ccipca {
   }
 
   [[nodiscard]] Action best() const {
-    Vector<Index> order(variances_.size());
-    std::iota(order.begin(), order.end(), Index{0});
-    std::stable_sort(order.begin(), order.end(),
-                     [&](Index a, Index b) { return variances_(a) > variances_(b); });
+    const Vector<Index> order = detail::decreasing_order(variances_);
     Matrix<Wide> basis(dimension(), order.size());
     for (Index j = 0; j < order.size(); ++j) basis.col(j) = directions_.col(order(j));
     detail::gram_schmidt(basis, 0, basis.cols());

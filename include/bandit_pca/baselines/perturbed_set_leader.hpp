@@ -30,14 +30,13 @@ class PerturbedSetLeader {
         losses_(dimension, set_size),
         random_(options.seed),
         scores_(dimension),
-        order_(dimension),
         action_(set_size) {}
 
   const Action& predict() {
     if (std::exchange(pending_, true)) return action_;
     for (double& score : scores_) score = 1 - random_.uniform();
     scores_ = losses_.totals() + noise() * scores_.array().log().matrix();
-    detail::select_least(scores_, order_, action_);
+    detail::select_largest(-scores_, action_.size(), action_);
     return action_;
   }
 
@@ -63,7 +62,6 @@ class PerturbedSetLeader {
   detail::SetLosses<Real> losses_;
   Random random_;
   Vector<double> scores_;
-  Vector<Index> order_;
   Action action_;
   bool pending_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <bandit_pca/baselines/set_losses.hpp>
 #include <bandit_pca/core/random.hpp>
+#include <bandit_pca/full_information/rank_limit.hpp>
 #include <cmath>
 
 namespace bandit_pca {
@@ -29,7 +30,7 @@ class SetHedge {
   /// The table has d·m entries, which may be at most those of the largest d×d matrix.
   explicit SetHedge(Index dimension, Index set_size, Options options = {})
       : eta_(detail::require_baseline_rate(options.eta)),
-        losses_(dimension, require_table(dimension, set_size)),
+        losses_(dimension, detail::require_rank("set_size", dimension, set_size)),
         random_(options.seed),
         weights_(dimension),
         ratios_(set_size),
@@ -73,12 +74,6 @@ class SetHedge {
  private:
   /// Weights are held within e^±100 of the m-th largest, which moves no probability visibly.
   static constexpr double widest_exponent = 100;
-
-  static Index require_table(Index dimension, Index set_size) {
-    const Index most =
-        max_dense_dimension * max_dense_dimension / detail::require_dimension(dimension);
-    return detail::require_count("set_size", set_size, 1, (std::min)(dimension, most));
-  }
 
   [[nodiscard]] double rate() const {
     if (eta_) return *eta_;

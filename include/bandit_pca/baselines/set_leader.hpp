@@ -21,10 +21,12 @@ class SetLeader {
   using Options = SetLeaderOptions;
 
   explicit SetLeader(Index dimension, Index set_size, Options /*options*/ = {})
-      : losses_(dimension, set_size), order_(dimension), action_(set_size) {}
+      : losses_(dimension, set_size), action_(set_size) {}
 
   const Action& predict() {
-    if (!std::exchange(pending_, true)) detail::select_least(losses_.totals(), order_, action_);
+    if (!std::exchange(pending_, true)) {
+      detail::select_largest(-losses_.totals(), action_.size(), action_);
+    }
     return action_;
   }
 
@@ -40,7 +42,6 @@ class SetLeader {
 
  private:
   detail::SetLosses<Real> losses_;
-  Vector<Index> order_;
   Action action_;
   bool pending_ = false;
 };

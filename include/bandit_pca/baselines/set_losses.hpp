@@ -1,9 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <bandit_pca/core/arguments.hpp>
+#include <bandit_pca/weights/largest.hpp>
 #include <cstdint>
-#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -13,18 +12,6 @@ namespace bandit_pca::detail {
 inline std::optional<double> require_baseline_rate(std::optional<double> eta) {
   if (eta) require_between("eta", *eta, 1e-100, 1e100);
   return eta;
-}
-
-/// Writes the positions of the `set.size()` least scores, in order. Ties go to the lower position.
-/// `order` is a workspace of the size of `scores`.
-inline void select_least(const Vector<double>& scores, Vector<Index>& order, Vector<Index>& set) {
-  std::iota(order.begin(), order.end(), Index{0});
-  Index* last = order.data() + set.size() - 1;
-  std::nth_element(order.data(), last, order.data() + order.size(), [&](Index a, Index b) {
-    return scores(a) < scores(b) || (scores(a) == scores(b) && a < b);
-  });
-  set = order.head(set.size());
-  std::sort(set.begin(), set.end());
 }
 
 /// What the baselines for sets remember: the total loss of each index.
@@ -49,9 +36,8 @@ class SetLosses {
 
   /// The set with the least total loss.
   [[nodiscard]] Vector<Index> leader() const {
-    Vector<Index> order(dimension());
     Vector<Index> set(set_size_);
-    select_least(totals_, order, set);
+    select_largest(-totals_, set_size_, set);
     return set;
   }
 

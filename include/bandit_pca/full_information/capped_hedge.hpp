@@ -48,7 +48,7 @@ class CappedHedge : public detail::Saveable<CappedHedge<Real>> {
 
   template <ExpressionOf<Real> Source>
   void update(const Source& losses) {
-    detail::copy_vector("losses", losses.matrix(), losses_);
+    detail::copy_vector("losses", losses, losses_);
     const double size = detail::magnitude(losses_);
     weights_.coordinates() -= weights_.step(size) * losses_;
     weights_.finish(size, weights_.probabilities().dot(losses_));
@@ -72,7 +72,7 @@ class CappedHedge : public detail::Saveable<CappedHedge<Real>> {
   template <ExpressionOf<Real> Source>
   [[nodiscard]] double expected_loss(const Source& losses) const {
     Vector<double> values(dimension());
-    detail::copy_vector("losses", losses.matrix(), values);
+    detail::copy_vector("losses", losses, values);
     return weights_.probabilities().dot(values);
   }
 

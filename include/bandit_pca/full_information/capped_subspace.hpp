@@ -3,6 +3,7 @@
 #include <bandit_pca/core/saved_state.hpp>
 #include <bandit_pca/full_information/centring.hpp>
 #include <bandit_pca/full_information/component_order.hpp>
+#include <bandit_pca/full_information/rank_limit.hpp>
 #include <bandit_pca/sampling/systematic.hpp>
 #include <bandit_pca/spectral/partial_basis.hpp>
 #include <bandit_pca/weights/largest.hpp>
@@ -36,7 +37,7 @@ class CappedSubspace : public Saveable<Derived> {
 
   template <ExpressionOf<Scalar> Source>
   void update(const Source& sample) {
-    learn(centring_.stage(sample.matrix()));
+    learn(centring_.stage(sample));
     centring_.commit();
     pending_ = false;
   }
@@ -62,7 +63,7 @@ class CappedSubspace : public Saveable<Derived> {
   template <ExpressionOf<Scalar> Source>
   [[nodiscard]] double expected_loss(const Source& sample) const {
     const auto misses = (1 - offset) - sign * weights_.probabilities().array();
-    const auto x = centring_.centred(sample.matrix());
+    const auto x = centring_.centred(sample);
     const Eigen::ArrayXd inside = basis_.coordinates_of(x).cwiseAbs2();
     const double outside = (std::max)(0.0, x.squaredNorm() - inside.sum());
     return (misses.tail(stored_rank()) * inside).sum() + misses[0] * outside;
@@ -95,10 +96,8 @@ class CappedSubspace : public Saveable<Derived> {
   /// Eigenvalues this near the repeated one differ from it only by the rounding of the shift.
   static constexpr double same_value = 8 * std::numeric_limits<double>::epsilon();
 
-  /// A basis may have as many entries as the largest d×d matrix.
   static Index weighed(Index dimension, Index rank) {
-    const Index most = max_dense_dimension * max_dense_dimension / require_dimension(dimension);
-    require_count("rank", rank, 1, (std::min)(dimension, most));
+    require_rank("rank", dimension, rank);
     return Side == Weighs::kept ? rank : dimension - rank;
   }
 

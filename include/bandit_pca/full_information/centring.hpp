@@ -11,16 +11,6 @@ namespace bandit_pca {
 template <AnyScalar Scalar>
 inline constexpr double max_sample_entry = std::same_as<RealOf<Scalar>, float> ? 1e15 : 1e100;
 
-namespace detail {
-
-/// Returns k, if a d×k basis is valid and no larger than the largest d×d matrix.
-inline Index require_subspace(Index dimension, Index rank) {
-  const Index most = max_dense_dimension * max_dense_dimension / require_dimension(dimension);
-  return require_count("rank", rank, 1, (std::min)(dimension, most));
-}
-
-}  // namespace detail
-
 /// Checks samples, widens them to double precision and, if enabled, centres them.
 ///
 /// With δ = x − mean, sample t becomes δ·√((t−1)/t) and the mean moves by δ/t. The outer products
@@ -94,7 +84,7 @@ class Centring {
         if (detail::is_finite(energy) && std::sqrt(energy) < max_sample_entry<Scalar>) return;
       }
     }
-    detail::copy_vector("sample", sample.matrix().derived(), values);
+    detail::copy_vector("sample", sample, values);
     if (const double found = largest(values); found > max_sample_entry<Scalar>) {
       detail::fail("sample must have no entry beyond ", max_sample_entry<Scalar>, ", but has ",
                    found);

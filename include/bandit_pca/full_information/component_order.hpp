@@ -1,11 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <bandit_pca/spectral/hermitian_solver.hpp>
 #include <bandit_pca/spectral/orthonormal_columns.hpp>
 #include <bit>
 #include <cstdint>
-#include <numeric>
 
 namespace bandit_pca::detail {
 
@@ -57,16 +55,15 @@ class ComponentOrder {
     }
   }
 
-  /// The frame, turned to the axes of the scatter by decreasing variance. Uses the scatter up.
+  /// The frame, turned to the axes of the scatter by decreasing variance.
   [[nodiscard]] Matrix<Scalar> axes() && {
-    HermitianSolver<Wide> solver(frame_.cols());
-    solver.compute(scatter_);
-    std::vector<Index> order(frame_.cols());
-    std::iota(order.begin(), order.end(), Index{0});
-    std::stable_sort(order.begin(), order.end(),
-                     [&](Index i, Index j) { return solver.values()[i] > solver.values()[j]; });
+    HermitianSolver<Wide> solver;
+    solver.reserve(frame_.cols());
+    solver.start(frame_.cols()) = scatter_;
+    solver.solve();
+    solver.leading_vectors(turn_);
     for (Index j = 0; j < frame_.cols(); ++j) {
-      coordinates_ = solver.vectors().col(order[j]).template cast<Scalar>();
+      coordinates_ = turn_.col(j).template cast<Scalar>();
       next_frame_.col(j).noalias() = frame_ * coordinates_;
     }
     return std::move(next_frame_);

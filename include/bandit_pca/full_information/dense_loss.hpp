@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bandit_pca/core/magnitude.hpp>
+#include <bandit_pca/spectral/divide_and_conquer.hpp>
 #include <bandit_pca/spectral/hermitian_solver.hpp>
 #include <bandit_pca/weights/repeated.hpp>
 
@@ -14,7 +16,9 @@ class DenseLoss {
   using Wide = DoubleOf<Scalar>;
 
   explicit DenseLoss(Index dimension)
-      : solver_(dimension), loss_(dimension, dimension), column_(dimension), image_(dimension) {}
+      : loss_(dimension, dimension), column_(dimension), image_(dimension) {
+    solver_.reserve(dimension);
+  }
 
   /// Copies and checks the loss C, and returns its Frobenius norm.
   template <ExpressionOf<Scalar> Source>
@@ -38,21 +42,24 @@ class DenseLoss {
   /// A ← A − step·C, for A = U·diag(values)·U*. Uses C up.
   void subtract_from(Values values, Eigen::Ref<Matrix<Scalar>> vectors, double step) {
     const Index d = values.size();
-    Matrix<Wide>& basis = solver_.vectors();
+    auto sum = solver_.start(d);
+    for (Index j = 0; j < d; ++j) {
+      sum.col(j).tail(d - j) = (-step / 2) * (loss_.col(j) + loss_.row(j).adjoint()).tail(d - j);
+    }
+    Matrix<Wide>& basis = loss_;
     basis = vectors.template cast<Wide>();
     for (Index j = 0; j < d; ++j) {
-      auto lower = loss_.col(j).tail(d - j);
-      lower = (-step / 2) * (lower + loss_.row(j).tail(d - j).adjoint());
       column_ = basis.row(j).adjoint().cwiseProduct(values);
-      lower.noalias() += basis.bottomRows(d - j) * column_;
+      sum.col(j).tail(d - j).noalias() += basis.bottomRows(d - j) * column_;
     }
-    solver_.compute(loss_);
+    solver_.solve();
+    solver_.leading_vectors(basis);
     values = solver_.values();
-    vectors = solver_.vectors().template cast<Scalar>();
+    vectors = basis.template cast<Scalar>();
   }
 
  private:
-  HermitianSolver<Wide> solver_;
+  HermitianSolver<Wide, DivideAndConquer> solver_;
   Matrix<Wide> loss_;
   Vector<Wide> column_;
   Vector<Wide> image_;

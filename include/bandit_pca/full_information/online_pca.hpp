@@ -7,6 +7,7 @@
 #include <bandit_pca/full_information/online_pca/subspace_draw.hpp>
 #include <bandit_pca/full_information/online_pca/truncated_expert.hpp>
 #include <bandit_pca/full_information/online_pca/two_experts.hpp>
+#include <bandit_pca/full_information/rank_limit.hpp>
 #include <optional>
 
 namespace bandit_pca {
@@ -121,7 +122,7 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
   }
 
   static Index checked_max_rank(Index dimension, Index rank, const Options& options) {
-    detail::require_subspace(dimension, rank);
+    detail::require_rank("rank", dimension, rank);
     if (!options.max_rank) return (std::max<Index>)(256, 16 * rank);
     return detail::require_count("max_rank", *options.max_rank, rank, max_dimension);
   }

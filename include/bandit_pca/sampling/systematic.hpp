@@ -9,7 +9,7 @@ namespace bandit_pca {
 namespace detail {
 
 /// Lays the probabilities end to end and picks those that cover one of the points u, u + 1, ….
-///. Writes the picks to `chosen` in ascending order and returns their number.
+/// Writes the picks to `chosen` in ascending order and returns their number.
 ///
 /// The probabilities sum to `chosen.size()`, less the share of `unlisted` further entries, from
 /// which the caller draws the picks that are missing. Whatever the rounding, the picks are

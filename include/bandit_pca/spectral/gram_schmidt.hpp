@@ -46,4 +46,18 @@ void gram_schmidt(Matrix<Scalar>& basis, Index first, Index last) {
   }
 }
 
+/// One Gram–Schmidt step on column u: u ← u − Σ (v*u)v over the others, and then to unit length.
+/// `scratch` and `overlaps` are workspace, at least as long as a column and as a row.
+template <AnyScalar Scalar>
+void repair_column(Eigen::Ref<Matrix<Scalar>> vectors, Index j, Vector<Scalar>& scratch,
+                   Vector<Scalar>& overlaps) {
+  auto column = scratch.head(vectors.rows());
+  column = vectors.col(j);
+  overlaps.head(vectors.cols()).noalias() = vectors.adjoint() * column;
+  overlaps[j] = 0;
+  column.noalias() -= vectors * overlaps.head(vectors.cols());
+  column.normalize();
+  vectors.col(j) = column;
+}
+
 }  // namespace bandit_pca::detail

@@ -1,86 +1,119 @@
 #pragma once
 
-#include <Eigen/Eigenvalues>
+#include <Eigen/Householder>
 #include <algorithm>
-#include <bandit_pca/spectral/rank_one_update.hpp>
+#include <bandit_pca/spectral/add_scaled.hpp>
+#include <bandit_pca/spectral/implicit_ql.hpp>
+#include <bandit_pca/spectral/slab_kernels.hpp>
+#include <numeric>
 
 namespace bandit_pca::detail {
 
-/// A dense eigendecomposition that, unlike Eigen's, allocates nothing after its construction.
-///
-/// Householder reflections give an orthonormal basis q in which the matrix is tridiagonal, that is,
-/// diagonal plus Σ eᵢ(qᵢ + qᵢ₊₁)(qᵢ + qᵢ₊₁)*. These terms are then added by rank-one updates that
-/// join ever larger blocks (Cuppen's divide and conquer).
-template <AnyScalar Scalar>
+/// All eigenvalues and the leading eigenvectors of a Hermitian matrix, to within rounding of its
+/// norm. Unlike Eigen's solver it allocates nothing, at any size up to the one reserved, and forms
+/// only the vectors that are asked for. Columns are padded with zeros to whole slabs.
+template <AnyScalar Scalar, TridiagonalSolver Tridiagonal = ImplicitQl>
+requires std::same_as<Scalar, DoubleOf<Scalar>>
 class HermitianSolver {
  public:
-  explicit HermitianSolver(Index dimension)
-      : update_(dimension),
-        reduction_(dimension),
-        values_(dimension),
-        vectors_(dimension, dimension),
-        joints_(dimension, dimension) {}
-
-  /// Reads the lower triangle, whose entries must be finite, and overwrites the matrix.
-  void compute(Matrix<Scalar>& matrix) {
-    const Index d = values_.size();
-    for (Index j = 1; j < d; ++j) matrix.col(j).head(j).setZero();
-    const double scale = (std::max)(magnitude(matrix), 1e-300);
-    matrix *= 1 / scale;
-    if (d > 1) reduction_.compute(matrix);
-    const Matrix<Scalar>& packed = d > 1 ? reduction_.packedMatrix() : matrix;
-    form_basis(packed);
-
-    values_ = packed.diagonal().real();
-    for (Index i = 0; i + 1 < d; ++i) {
-      values_.segment(i, 2).array() -= std::real(packed(i + 1, i));
-      joints_.col(i) = vectors_.col(i) + vectors_.col(i + 1);
-    }
-    for (Index half = 1; half < d; half *= 2) {
-      for (Index first = 0; first + half < d; first += 2 * half) {
-        const Index size = (std::min)(2 * half, d - first);
-        const Index i = first + half - 1;
-        update_.add(values_.segment(first, size), vectors_.middleCols(first, size),
-                    std::real(packed(i + 1, i)), joints_.col(i));
-      }
-    }
-    values_ *= scale;
+  void reserve(Index size) {
+    const Index rows = round_up(size, batch);
+    tridiagonal_.reserve(size);
+    matrix_.setZero(rows, size);
+    real_rows_.setZero(batch, size);
+    rows_.setZero(batch, size);
+    factors_.setZero(size);
+    image_.setZero(rows);
+    diagonal_.setZero(size);
+    coupling_.setZero(size);
+    values_.setZero(size);
+    order_.setZero(size);
   }
 
-  /// In no order.
-  [[nodiscard]] const Vector<double>& values() const { return values_; }
-  /// Free for the caller to use until the next `compute`.
-  Matrix<Scalar>& vectors() { return vectors_; }
+  /// A zero matrix, whose lower triangle the caller fills in before `solve`.
+  auto start(Index size) {
+    size_ = size;
+    matrix_.leftCols(size).setZero();
+    return matrix_.topLeftCorner(size, size);
+  }
+
+  void solve() {
+    const auto parts = Vector<double>::Map(reinterpret_cast<const double*>(matrix_.data()),
+                                           real_parts<Scalar> * matrix_.rows() * size_);
+    const double scale = (std::max)(parts.cwiseAbs().maxCoeff(), 1e-300);
+    const double inverse_scale = 1 / scale;
+    for (Index j = 0; j < size_; ++j) {
+      for (Index i = j; i < size_; ++i)
+        matrix_(j, i) = Eigen::numext::conj(matrix_(i, j) *= inverse_scale);
+    }
+    for (Index i = 0; i < size_; ++i) reflect(i);
+    tridiagonal_.solve(size_, diagonal_, coupling_);
+    std::iota(order_.data(), order_.data() + size_, Index{0});
+    std::sort(order_.data(), order_.data() + size_, [this](Index a, Index b) {
+      return diagonal_(a) > diagonal_(b) || (diagonal_(a) == diagonal_(b) && a < b);
+    });
+    for (Index j = 0; j < size_; ++j) values_(j) = scale * diagonal_(order_(j));
+  }
+
+  /// In decreasing order.
+  [[nodiscard]] auto values() const { return values_.head(size_); }
+
+  /// The eigenvectors of the first `vectors.cols()` values, built as conjugated rows.
+  void leading_vectors(Eigen::Ref<Matrix<Scalar>> vectors) {
+    for (Index first = 0; first < vectors.cols(); first += batch) {
+      const Index count = (std::min)(batch, vectors.cols() - first);
+      real_rows_.leftCols(size_).setZero();
+      tridiagonal_.write_rows({&order_(first), static_cast<std::size_t>(count)}, size_, real_rows_);
+      rows_.leftCols(size_) = real_rows_.leftCols(size_);
+      for (Index i = size_ - 2; i >= 0; --i) {
+        const Block rest = rows_.block(0, i + 1, round_up(count, slab), size_ - i - 1);
+        slab_multiply(rest, &matrix_(i + 1, i), factors_(i), image_.data());
+        slab_subtract_outer<Scalar, 1>(rest, {image_.data()}, {&matrix_(i + 1, i)});
+      }
+      vectors.middleCols(first, count) = rows_.topLeftCorner(count, size_).adjoint();
+    }
+  }
 
  private:
-  /// Multiplies out the reflections, whose vectors lie below the subdiagonal.
-  void form_basis(const Matrix<Scalar>& packed) {
-    const Index d = values_.size();
-    vectors_.setIdentity();
-    for (Index i = d - 2; i >= 0; --i) {
-      const Index size = d - 1 - i;
-      auto normal = joints_.col(0).head(size);
-      normal = packed.col(i).tail(size);
-      normal[0] = 1;
-      const Scalar factor = Eigen::numext::conj(reduction_.coefficient(i));
-      for (Index j = i + 1; j < d; ++j) {
-        auto column = vectors_.col(j).tail(size);
-        column -= (factor * normal.dot(column)) * normal;
-      }
-    }
+  using Block = Eigen::Block<Matrix<Scalar>>;
+  static constexpr Index batch = BatchOfRows::RowsAtCompileTime;
+  static constexpr Index slab = slab_rows<Scalar>;
+
+  static Index round_up(Index size, Index unit) { return (size + unit - 1) / unit * unit; }
+
+  /// Clears column i below the subdiagonal by H·A·H*, for H = I − factor·vv*, and leaves v there.
+  void reflect(Index i) {
+    const Index size = size_ - i - 1;
+    auto mirror = matrix_.col(i).segment(i + 1, size);
+    diagonal_(i) = std::real(matrix_(i, i));
+    factors_(i) = coupling_(i) = 0;
+    if (size == 0 || mirror.squaredNorm() < 1e-34) return;
+    mirror.makeHouseholderInPlace(factors_(i), coupling_(i));
+    mirror(0) = 1;
+
+    // Rows above the corner are changed too, to fill a slab. Nothing reads them again.
+    const Index top = (i + 1) / slab * slab;
+    matrix_.col(i).segment(top, i + 1 - top).setZero();
+    const Block corner = matrix_.block(top, i + 1, round_up(size_, slab) - top, size);
+    const Scalar factor = Eigen::numext::conj(factors_(i));
+    slab_multiply(corner, mirror.data(), factor, &image_(top));
+    auto image = image_.segment(i + 1, size);
+    add_scaled(image, -0.5 * factor * image.dot(mirror), mirror);
+    slab_subtract_outer<Scalar, 2>(corner, {&matrix_(top, i), &image_(top)},
+                                   {image.data(), mirror.data()});
   }
 
-  /// Eigen's accessor of the reflections' coefficients returns a copy, which allocates.
-  struct Reduction : Eigen::Tridiagonalization<Matrix<Scalar>> {
-    using Eigen::Tridiagonalization<Matrix<Scalar>>::Tridiagonalization;
-    [[nodiscard]] Scalar coefficient(Index i) const { return this->m_hCoeffs[i]; }
-  };
-
-  RankOneUpdate<Scalar> update_;
-  Reduction reduction_;
+  Index size_ = 0;
+  Tridiagonal tridiagonal_;
+  Matrix<Scalar> matrix_;
+  BatchOfRows real_rows_;
+  Matrix<Scalar> rows_;
+  Vector<Scalar> factors_;
+  Vector<Scalar> image_;
+  Vector<double> diagonal_;
+  Vector<double> coupling_;
   Vector<double> values_;
-  Matrix<Scalar> vectors_;
-  Matrix<Scalar> joints_;
+  Vector<Index> order_;
 };
 
 }  // namespace bandit_pca::detail

@@ -4,6 +4,7 @@
 #include <bandit_pca/core/arguments.hpp>
 #include <bandit_pca/core/magnitude.hpp>
 #include <bandit_pca/core/random.hpp>
+#include <bandit_pca/spectral/gram_schmidt.hpp>
 #include <bandit_pca/spectral/secular.hpp>
 #include <bandit_pca/spectral/strip_product.hpp>
 #include <bit>
@@ -12,23 +13,6 @@
 #include <vector>
 
 namespace bandit_pca {
-namespace detail {
-
-/// One Gram–Schmidt step on column u: u ← u − Σ (v*u)v over the others, and then to unit length.
-/// `scratch` and `overlaps` are workspace, at least as long as a column and as a row.
-template <AnyScalar Scalar>
-void repair_column(Eigen::Ref<Matrix<Scalar>> vectors, Index j, Vector<Scalar>& scratch,
-                   Vector<Scalar>& overlaps) {
-  auto column = scratch.head(vectors.rows());
-  column = vectors.col(j);
-  overlaps.head(vectors.cols()).noalias() = vectors.adjoint() * column;
-  overlaps[j] = 0;
-  column.noalias() -= vectors * overlaps.head(vectors.cols());
-  column.normalize();
-  vectors.col(j) = column;
-}
-
-}  // namespace detail
 
 /// Turns the eigensystem of A = U·diag(a)·U* into that of A + ρxx*, in place, in O(dn²) for n
 /// orthonormal columns of length d.
@@ -61,7 +45,7 @@ class RankOneUpdate {
   void add(Values values, Vectors vectors, double rho, const Source& x) {
     detail::require_count("the length of the vectors", vectors.rows(), dimension(), dimension());
     prepare(values, vectors);
-    detail::copy_vector("x", x.matrix(), direction_);
+    detail::copy_vector("x", x, direction_);
     coordinates_.head(values.size()).noalias() = vectors.adjoint() * direction_;
     update(values, vectors, rho);
   }

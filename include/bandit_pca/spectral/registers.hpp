@@ -1,58 +1,52 @@
 #pragma once
 
-#include <algorithm>
-#include <bandit_pca/core/types.hpp>
+#include <bandit_pca/spectral/lanes.hpp>
 #include <cstring>
 #include <type_traits>
 
-/// Vector registers for the two kernels that most of `OnlinePca`'s time is spent in. Eigen fixes
-/// its register width when it is compiled, which by default on x86-64 is half of what nearly every
-/// processor has.
-namespace bandit_pca::detail::tall {
-
-/// The doubles in one of Eigen's registers.
-inline constexpr int lanes = std::clamp(EIGEN_MAX_STATIC_ALIGN_BYTES, 16, 64) / sizeof(double);
-
-#if defined(__GNUC__)
-// Spelt out, because g++ loses a vector size that depends on a template argument.
-using Two [[gnu::vector_size(16)]] = double;
-using Four [[gnu::vector_size(32)]] = double;
-using Eight [[gnu::vector_size(64)]] = double;
-#else
-using Two = double;
-using Four = double;
-using Eight = double;
-#endif
-
-/// `Value` holds `width` doubles, and has their arithmetic. Move it to and from memory by `memcpy`.
-template <int Width>
-struct Register {
-  using Value = std::conditional_t<Width == 2, Two, std::conditional_t<Width == 4, Four, Eight>>;
-  static constexpr int width = sizeof(Value) / sizeof(double);
-};
+/// Vector registers for the two matrix products that most of a round is spent in.
+///
+/// A default x86-64 build gives Eigen half the width that nearly every processor has, which costs
+/// `OnlinePca` half as much time again. So there the products are written for 32 bytes, and run as
+/// AVX2 where they can. That leaves out fused multiply-adds, and so changes no bit of the result.
+namespace bandit_pca::detail {
 
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(__AVX__) && !defined(EIGEN_DONT_VECTORIZE)
 
-template <std::invocable<Register<4>> Work>
-[[gnu::target("avx2,fma"), gnu::flatten]] void with_avx2(const Work& work) {
-  work(Register<4>());
+inline constexpr int register_bytes = 32;
+
+template <std::invocable Work>
+[[gnu::target("avx2"), gnu::flatten]] void with_avx2(const Work& work) {
+  work();
 }
 
-/// Calls `work` with the widest `Register` that the processor has. What it calls in turn must be
-/// `always_inline` to be compiled for that width.
-template <std::invocable<Register<lanes>> Work>
+/// What `work` calls must be `always_inline`, to be compiled for the wider registers.
+template <std::invocable Work>
 void with_registers(const Work& work) {
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return with_avx2(work);
-  work(Register<2>());
+  __builtin_cpu_supports("avx2") ? with_avx2(work) : work();
 }
 
 #else
 
-template <std::invocable<Register<lanes>> Work>
+inline constexpr int register_bytes = lanes<double> * sizeof(double);
+
+template <std::invocable Work>
 [[gnu::flatten]] void with_registers(const Work& work) {
-  work(Register<lanes>());
+  work();
 }
 
 #endif
 
-}  // namespace bandit_pca::detail::tall
+// Spelt out, because g++ loses a vector size that depends on a template argument. A compiler that
+// ignores the attribute gets registers of one number.
+using Floats [[gnu::vector_size(register_bytes)]] = float;
+using Doubles [[gnu::vector_size(register_bytes)]] = double;
+
+/// Has the arithmetic of `Real`, entry by entry. Move it to and from memory by `memcpy`.
+template <RealScalar Real>
+using Register = std::conditional_t<std::same_as<Real, float>, Floats, Doubles>;
+
+template <RealScalar Real>
+inline constexpr int register_width = sizeof(Register<Real>) / sizeof(Real);
+
+}  // namespace bandit_pca::detail

@@ -1,15 +1,17 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/core/types.hpp>
+#include <array>
+#include <bandit_pca/spectral/registers.hpp>
 #include <concepts>
 
 namespace bandit_pca::detail {
 
 /// Gives the address of column j.
 template <class F, class Scalar>
-concept ColumnAt = std::convertible_to < std::invoke_result_t<F, Index>,
-const Scalar* > ;
+concept ColumnAt = requires(F column, Index j, const Scalar* address) {
+  address = column(j);
+};
 
 /// V ← UQ, where the columns of U and V may lie anywhere, and may be the same ones.
 ///
@@ -32,75 +34,77 @@ class StripProduct {
     const Index reals = rows * real_parts<Scalar>;
     const auto strip = [&]<int Height>(Index row) {
       const Index height = (std::min<Index>)(Height, reals - row);
-      pack<Height, Weight>(row, height, inputs, u);
-      multiply_strip<Height>(row, height, inputs * real_parts<Weight>, outputs, q, v);
+      const Index terms = inputs * real_parts<Weight>;
+      with_registers([&] {
+        pack<Height, Weight>(row, height, inputs, u);
+        Index j = 0;
+        for (; j + 2 < outputs; j += 4) tile<Height, 4>(row, height, terms, j, outputs, q, v);
+        if (j < outputs) tile<Height, 2>(row, height, terms, j, outputs, q, v);
+      });
     };
     Index row = 0;
     for (; row + tall <= reals; row += tall) strip.template operator()<tall>(row);
-    for (; row < reals; row += lanes) strip.template operator()<lanes>(row);
+    for (; row < reals; row += width) strip.template operator()<width>(row);
   }
 
  private:
   using Real = RealOf<Scalar>;
-  template <int Height>
-  using Strip = Eigen::Array<Real, Height, 1>;
-
+  static constexpr int width = register_width<Real>;
   /// Three registers by four columns: twelve running sums hide the latency of a multiply-add, and
   /// fit in sixteen registers with their operands.
-  static constexpr int lanes = (std::max)(EIGEN_MAX_STATIC_ALIGN_BYTES, 16) / sizeof(Real);
-  static constexpr int tall = 3 * lanes;
+  static constexpr int tall = 3 * width;
 
+  /// Copies one register of a strip. Only the last strip, of one register, can be short.
   template <int Height>
-  static void copy(const Real* from, Index height, Real* to) {
-    if (Height == tall || height == Height) {
-      Strip<Height>::Map(to) = Strip<Height>::Map(from);
+  [[gnu::always_inline]] static void copy(void* to, const void* from, Index height) {
+    if (Height == tall || height == width) {
+      Register<Real> entries;
+      std::memcpy(&entries, from, sizeof entries);
+      std::memcpy(to, &entries, sizeof entries);
     } else {
-      std::copy_n(from, height, to);
+      std::memcpy(to, from, height * sizeof(Real));
     }
   }
 
   template <int Height, AnyScalar Weight, ColumnAt<Scalar> U>
-  [[gnu::flatten]] void pack(Index row, Index height, Index inputs, U u) {
+  [[gnu::always_inline]] void pack(Index row, Index height, Index inputs, U u) {
     Real* strip = strips_.data();
     if (height < Height) std::fill_n(strip, inputs * real_parts<Weight> * Height, Real{0});
     for (Index i = 0; i < inputs; ++i, strip += real_parts<Weight> * Height) {
-      copy<Height>(reinterpret_cast<const Real*>(u(i)) + row, height, strip);
-      for (int k = 0; ComplexScalar<Weight> && k < Height; k += 2) {
-        strip[Height + k] = -strip[k + 1];
-        strip[Height + k + 1] = strip[k];
-      }
+      const Real* from = reinterpret_cast<const Real*>(u(i)) + row;
+#pragma GCC unroll 3
+      for (int k = 0; k < Height; k += width) copy<Height>(strip + k, from + k, height);
+      if constexpr (ComplexScalar<Weight>) times_i(strip, Height, strip + Height);
     }
   }
 
-  template <int Height, std::invocable<Index> Q, ColumnAt<Scalar> V>
-  [[gnu::flatten]] void multiply_strip(Index row, Index height, Index inputs, Index outputs, Q q,
-                                       V v) {
+  /// Writes the strip of the columns from j on. Past the last, that one is computed again.
+  template <int Height, int Columns, std::invocable<Index> Q, ColumnAt<Scalar> V>
+  [[gnu::always_inline]] void tile(Index row, Index height, Index terms, Index j, Index outputs,
+                                   Q q, V v) {
+    constexpr int registers = Height / width;
     const Real* const strips = strips_.data();
-    // Past the last column, the last is computed again and thrown away.
-    const auto weights = [&](Index j) {
-      return reinterpret_cast<const Real*>(q((std::min)(j, outputs - 1)));
-    };
-    const auto store = [&](Index j, Strip<Height> sum) {
-      if (j < outputs) copy<Height>(sum.data(), height, reinterpret_cast<Real*>(v(j)) + row);
-    };
-    const auto columns = [&]<bool Four>(Index j) {
-      const Real *q0 = weights(j), *q1 = weights(j + 1), *q2 = weights(j + 2), *q3 = weights(j + 3);
-      Strip<Height> sum0 = Strip<Height>::Zero(), sum1 = sum0, sum2 = sum0, sum3 = sum0;
-      for (Index i = 0; i < inputs; ++i) {
-        const Strip<Height> strip = Strip<Height>::Map(strips + i * Height);
-        sum0 += strip * q0[i];
-        sum1 += strip * q1[i];
-        if (Four) sum2 += strip * q2[i];
-        if (Four) sum3 += strip * q3[i];
+    std::array<const Real*, Columns> weights;
+#pragma GCC unroll 4
+    for (int n = 0; n < Columns; ++n) {
+      weights[n] = reinterpret_cast<const Real*>(q((std::min)(j + n, outputs - 1)));
+    }
+    Register<Real> sums[registers * Columns] = {};
+    for (Index i = 0; i < terms; ++i) {
+#pragma GCC unroll 12
+      for (int n = 0; n < registers * Columns; ++n) {
+        Register<Real> entries;
+        std::memcpy(&entries, strips + i * Height + n % registers * width, sizeof entries);
+        sums[n] += entries * weights[n / registers][i];
       }
-      store(j, sum0);
-      store(j + 1, sum1);
-      if (Four) store(j + 2, sum2);
-      if (Four) store(j + 3, sum3);
-    };
-    Index done = 0;
-    for (; done + 2 < outputs; done += 4) columns.template operator()<true>(done);
-    if (done < outputs) columns.template operator()<false>(done);
+    }
+#pragma GCC unroll 12
+    for (int n = 0; n < registers * Columns; ++n) {
+      if (j + n / registers >= outputs) continue;
+      const Register<Real> sum = sums[n];
+      Real* const column = reinterpret_cast<Real*>(v(j + n / registers));
+      copy<Height>(column + row + n % registers * width, &sum, height);
+    }
   }
 
   Vector<Real> strips_;

@@ -26,4 +26,12 @@ void select_largest(const Source& keys, Index count, Vector<Index>& positions) {
   std::sort(first, end);
 }
 
+/// The positions of `keys`, from the largest to the least. Ties go to the lower position.
+inline Vector<Index> decreasing_order(const Vector<double>& keys) {
+  Vector<Index> order(keys.size());
+  std::iota(order.begin(), order.end(), Index{0});
+  std::stable_sort(order.begin(), order.end(), [&](Index i, Index j) { return keys(i) > keys(j); });
+  return order;
+}
+
 }  // namespace bandit_pca::detail

@@ -8,8 +8,7 @@
 namespace bandit_pca::detail {
 
 /// A fixed η, or AdaHedge's η = D/Δ, where D bounds the divergence of any action from the start and
-/// Δ sums the rounds' gaps. A loss's size is its
-/// Euclidean or Frobenius norm.
+/// Δ sums the rounds' gaps. A loss's size is its Euclidean or Frobenius norm.
 class LearningRate {
  public:
   LearningRate(std::optional<double> eta, double radius) : eta_(eta), radius_(radius) {

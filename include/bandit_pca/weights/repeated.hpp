@@ -5,8 +5,7 @@
 #include <functional>
 
 /// Lists of values whose first entry stands for `repeats` equal ones, or for none. The spectrum of
-/// a multiple of I plus a matrix of low rank is such a list, and with `repeats` = 1 so is any
-/// other.
+/// a multiple of I plus a matrix of low rank is such a list, and so, with one repeat, is any other.
 namespace bandit_pca::detail {
 
 using Values = Eigen::Ref<Vector<double>>;
@@ -33,7 +32,7 @@ inline double kth_largest(const ConstValues& values, Index repeats, Index k, Val
 template <ExpressionOf<double> Source>
 Vector<double> checked_values(const char* name, const Source& source) {
   Vector<double> values(require_count("the number of entries", source.size(), 1, max_dimension));
-  copy_vector(name, source.matrix(), values);
+  copy_vector(name, source, values);
   return values;
 }
 

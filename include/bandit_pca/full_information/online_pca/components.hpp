@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bandit_pca/full_information/online_pca/low_rank_sketch.hpp>
 #include <bandit_pca/spectral/gram_schmidt.hpp>
-#include <numeric>
+#include <bandit_pca/weights/largest.hpp>
 
 namespace bandit_pca::detail {
 
@@ -24,11 +24,9 @@ Components<Scalar> leading_components(LowRankSketch<Scalar> sketch, SampleBlock<
     sketch.analyse(block);
     sketch.keep(block, k, 0);
   }
-  const Vector<double> scatter = sketch.values() + sketch.cuts();
-  Vector<Index> order((std::min)(k, sketch.rank()));
-  std::iota(order.begin(), order.end(), Index{0});
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return scatter(a) > scatter(b); });
+  const Vector<double> scatter =
+      (sketch.values() + sketch.cuts()).head((std::min)(k, sketch.rank()));
+  const Vector<Index> order = decreasing_order(scatter);
 
   Components<Scalar> components{Matrix<Scalar>::Zero(sketch.dimension(), k),
                                 Vector<double>::Zero(k)};

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bandit_pca/full_information/online_pca/sample_block.hpp>
-#include <bandit_pca/spectral/leading_solver.hpp>
-#include <bandit_pca/spectral/tall_mixer.hpp>
+#include <bandit_pca/spectral/hermitian_solver.hpp>
+#include <bandit_pca/spectral/strip_product.hpp>
 #include <cmath>
 
 namespace bandit_pca::detail {
@@ -21,8 +21,8 @@ class LowRankSketch {
   }
 
   void analyse(const SampleBlock<Scalar>& block) {
-    tall::inner_products<Scalar>(block.samples(), directions(),
-                                 overlaps_.topLeftCorner(block.size(), rank_));
+    inner_products<Scalar>(block.samples(), directions(),
+                           overlaps_.topLeftCorner(block.size(), rank_));
     by_gram_ = rank_ + block.size() <= dimension();
     by_gram_ ? write_gram(block) : write_sum(block);
     solver_.solve();
@@ -82,7 +82,7 @@ class LowRankSketch {
     sum_values_.conservativeResizeLike(Vector<double>::Zero(size));
     mix_.conservativeResizeLike(Matrix<Scalar>::Zero(size, size));
     overlaps_.setZero(overlaps_.rows(), columns);
-    mixer_.reserve(size);
+    product_.reserve(size);
     solver_.reserve(size);
   }
 
@@ -130,13 +130,21 @@ class LowRankSketch {
     auto mix = mix_.topLeftCorner(rank_ + block.size(), count);
     for (Index j = 0; j < count; ++j) mix.col(j) *= 1 / std::sqrt(sum_values_(j));
     for (Index i = 0; i < rank_; ++i) mix.row(i) *= std::sqrt(values_(i));
-    mixer_.mix(directions_, rank_, block.samples(), mix);
+    const Index d = dimension();
+    const auto output = [first = directions_.data(), d](Index j) { return first + j * d; };
+    const auto input = [=, samples = block.samples().data(), rank = rank_](Index i) {
+      return i < rank ? output(i) : samples + (i - rank) * d;
+    };
+    const auto weights = [first = mix.data(), stride = mix.outerStride()](Index j) {
+      return first + j * stride;
+    };
+    product_.template multiply<Scalar>(d, mix.rows(), count, input, weights, output);
   }
 
   friend class Archive;
   void fields(Archive& archive) {
     archive.columns(directions_, rank_);
-    archive.require(rank_ <= dimension() && largest_part(directions()) <= 1e6);
+    archive.require(rank_ <= dimension() && magnitude(directions()) <= 1e6);
     archive(floor_);
     archive.require(floor_ >= 0 && floor_ <= 1e250);
     if (rank_ > capacity()) reserve(rank_);
@@ -153,10 +161,10 @@ class LowRankSketch {
   double floor_ = 0;
   Index rank_ = 0;
 
-  LeadingSolver<Scalar> solver_;
+  HermitianSolver<Scalar> solver_;
   Matrix<Scalar> overlaps_;
   Matrix<Scalar> mix_;
-  tall::Mixer<Scalar> mixer_;
+  StripProduct<Scalar> product_;
   Vector<double> sum_values_;
   Vector<double> next_cuts_;
   Index sum_rank_ = 0;

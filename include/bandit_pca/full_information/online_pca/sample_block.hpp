@@ -1,20 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <bandit_pca/core/archive.hpp>
-#include <bandit_pca/spectral/tall_products.hpp>
+#include <bandit_pca/core/magnitude.hpp>
+#include <bandit_pca/spectral/inner_products.hpp>
 
 namespace bandit_pca::detail {
-
-/// The largest entry of any real or imaginary part, or 0 if there is none.
-template <Expression Source>
-double largest_part(const Source& values) {
-  double largest = 0;
-  for (const auto& entry : values.reshaped()) {
-    largest = (std::max)({largest, std::abs(std::real(entry)), std::abs(std::imag(entry))});
-  }
-  return largest;
-}
 
 /// Samples that wait to enter the sketches together, so that the work is in matrix products.
 template <AnyScalar Scalar>
@@ -29,7 +19,7 @@ class SampleBlock {
 
   /// Computes `gram` and `energy`.
   void close() {
-    tall::inner_products<Scalar>(samples(), samples(), gram_.topLeftCorner(size_, size_), true);
+    inner_products<Scalar>(samples(), samples(), gram_.topLeftCorner(size_, size_), true);
   }
 
   [[nodiscard]] auto samples() const { return samples_.leftCols(size_); }
@@ -44,7 +34,7 @@ class SampleBlock {
   friend class Archive;
   void fields(Archive& archive) {
     archive.columns(samples_, size_);
-    archive.require(size_ < capacity() && largest_part(samples()) <= 1e101);
+    archive.require(size_ < capacity() && magnitude(samples()) <= 1e106);
   }
 
   Matrix<Scalar> samples_;

@@ -77,7 +77,7 @@ class WeightedSketch {
   /// Checking is several times faster than `gram_schmidt`, and on most streams enough.
   bool is_orthonormal(Index size) {
     auto gram = gram_.topLeftCorner(size, size);
-    tall::inner_products<Scalar>(frame_.leftCols(size), frame_.leftCols(size), gram, true);
+    inner_products<Scalar>(frame_.leftCols(size), frame_.leftCols(size), gram, true);
     gram.diagonal().array() -= 1;
     return gram.squaredNorm() < 1e-24;
   }

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <bandit_pca/spectral/tridiagonal_solver.hpp>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+namespace bandit_pca::detail {
+
+/// The eigensystem of a real symmetric tridiagonal matrix of norm near 1, by the implicit QL
+/// method. The rotations are recorded, and replayed afterwards on only the vectors that are wanted.
+class ImplicitQl {
+ public:
+  void reserve(Index size) {
+    // An eigenvalue takes about two sweeps, of on average half the length.
+    sweeps_.resize(static_cast<std::size_t>(8 * size + 64));
+    rotations_.resize(2, 4 * size * size + 64 * size);
+  }
+
+  void solve(Index size, Vector<double>& diagonal, Vector<double>& coupling) {
+    constexpr double negligible = std::numeric_limits<double>::epsilon() / 2;
+    sweep_count_ = 0;
+    rotation_count_ = 0;
+    for (Index first = 0; first < size && has_room(size);) {
+      Index last = first;
+      while (last + 1 < size && std::abs(coupling(last)) > negligible) ++last;
+      if (last == first) {
+        ++first;
+      } else {
+        sweep(first, last, diagonal.data(), coupling.data());
+      }
+    }
+  }
+
+  [[gnu::flatten]] void write_rows(std::span<const Index> wanted, Index /*size*/,
+                                   BatchOfRows& rows) const {
+    constexpr int batch = BatchOfRows::RowsAtCompileTime;
+    using Batch = Eigen::Array<double, batch, 1>;
+    for (Index j = 0; const Index i : wanted) rows(j++, i) = 1;
+    const double* rotation = rotations_.data() + 2 * rotation_count_;
+    for (std::size_t k = sweep_count_; k-- > 0;) {
+      double* entries = &rows(0, sweeps_[k].first);
+      Batch carried = Batch::Map(entries);
+      for (Index i = sweeps_[k].last - sweeps_[k].first; i > 0; --i, entries += batch) {
+        rotation -= 2;
+        const double cosine = rotation[0];
+        const double sine = rotation[1];
+        const Batch next = Batch::Map(entries + batch);
+        Batch::Map(entries) = cosine * carried + sine * next;
+        carried = cosine * next - sine * carried;
+      }
+      Batch::Map(entries) = carried;
+    }
+  }
+
+ private:
+  struct Sweep {
+    Index first = 0;
+    Index last = 0;
+  };
+
+  [[nodiscard]] bool has_room(Index size) const {
+    return sweep_count_ < sweeps_.size() && rotation_count_ + size <= rotations_.cols();
+  }
+
+  /// Chases a bulge from `last` up to `first`, with Wilkinson's shift.
+  void sweep(Index first, Index last, double* diagonal, double* coupling) {
+    double* rotation = rotations_.data() + 2 * rotation_count_;
+    sweeps_[sweep_count_++] = {first, last};
+    rotation_count_ += last - first;
+
+    const double gap = (diagonal[first + 1] - diagonal[first]) / 2;
+    const double pull = coupling[first] * coupling[first];
+    const double shift =
+        diagonal[first] - pull / (gap + std::copysign(std::sqrt(gap * gap + pull), gap));
+    double pivot = diagonal[last] - shift;
+    double cosine = 1;
+    double sine = 1;
+    double moved = 0;
+    for (Index i = last - 1; i >= first; --i) {
+      const double bulge = sine * coupling[i];
+      const double link = cosine * coupling[i];
+      const double lower = diagonal[i + 1] - moved;
+      const double square = bulge * bulge + pivot * pivot;
+      const double inverse_square = 1 / square;
+      const double length = std::sqrt(square);
+      // Written so that the division and the square root, which are slow, run side by side.
+      const double turn = ((diagonal[i] - lower) * bulge + 2 * pivot * link) * inverse_square;
+      *rotation++ = cosine = length * (pivot * inverse_square);
+      *rotation++ = sine = length * (bulge * inverse_square);
+      moved = bulge * turn;
+      pivot = pivot * turn - link;
+      coupling[i + 1] = length;
+      diagonal[i + 1] = lower + moved;
+    }
+    diagonal[first] -= moved;
+    coupling[first] = pivot;
+    coupling[last] = 0;
+  }
+
+  std::vector<Sweep> sweeps_;
+  /// A cosine and a sine in each column.
+  Matrix<double> rotations_;
+  std::size_t sweep_count_ = 0;
+  Index rotation_count_ = 0;
+};
+
+}  // namespace bandit_pca::detail

@@ -1,0 +1,35 @@
+#include <bandit_pca/spectral/inner_products.hpp>
+#include <bandit_pca/spectral/strip_product.hpp>
+#include <support/catch.hpp>
+#include <support/dense.hpp>
+
+TEMPLATE_TEST_CASE("The tall products match plain ones", "", double, ComplexDouble) {
+  for (int seed = 0; seed < 30; ++seed) {
+    bp::Random random(seed);
+    const Index d = 1 + random.index(seed % 2 == 0 ? 40 : 1'200);
+    const Index used = 1 + random.index(9);
+    const bp::Matrix<TestType> extra = random.normal_matrix<TestType>(d, 1 + random.index(9));
+    bp::Matrix<TestType> target = random.normal_matrix<TestType>(d, 9);
+    support::Dense both(d, used + extra.cols());
+    both << support::dense(target).leftCols(used), support::dense(extra);
+    CAPTURE(seed);
+
+    bp::Matrix<TestType> inner(extra.cols(), 9);
+    bp::detail::inner_products<TestType>(extra, target, inner);
+    REQUIRE(support::distance(
+                support::dense(inner),
+                support::product(support::dense(extra).adjoint(), support::dense(target))) < 1e-11);
+
+    const auto weights = random.normal_matrix<TestType>(both.cols(), 1 + random.index(9));
+    support::Dense expected = support::dense(target);
+    expected.leftCols(weights.cols()) = support::product(both, support::dense(weights));
+    bp::detail::StripProduct<TestType> product;
+    product.reserve(both.cols());
+    product.template multiply<TestType>(
+        d, both.cols(), weights.cols(),
+        [&](Index i) { return i < used ? target.col(i).data() : extra.col(i - used).data(); },
+        [&](Index j) { return weights.col(j).data(); },
+        [&](Index j) { return target.col(j).data(); });
+    REQUIRE(support::distance(support::dense(target), expected) < 1e-12);
+  }
+}
