@@ -8,29 +8,35 @@ namespace bandit_pca::detail {
 
 /// The twelve inner products of four columns with three. So many running sums hide the latency of a
 /// multiply-add, and leave room for the operands among sixteen registers.
-[[gnu::always_inline]] inline void dot_tile(Index size, const std::array<const double*, 4>& left,
+template <int Bytes>
+[[gnu::always_inline]] inline void dot_tile(RegisterSize<Bytes> /*bytes*/, Index size,
+                                            const std::array<const double*, 4>& left,
                                             const std::array<const double*, 3>& right,
                                             Eigen::Matrix<double, 4, 3>& tile) {
-  constexpr int width = register_width<double>;
-  Doubles sums[12] = {};
-  Index k = 0;
-  for (; k + width <= size; k += width) {
+  using Value = typename Register<double, Bytes>::Value;
+  constexpr int width = widest_register / sizeof(double);
+  const Index whole = size / width * width;
+  Eigen::Array<double, width, 1> parts[12];
+  for (int lane = 0; lane < width; lane += sizeof(Value) / sizeof(double)) {
+    Value sums[12] = {};
+    for (Index k = lane; k < whole; k += width) {
+#pragma GCC unroll 12
+      for (int n = 0; n < 12; ++n) {
+        Value a, b;
+        std::memcpy(&a, left[n / 3] + k, sizeof a);
+        std::memcpy(&b, right[n % 3] + k, sizeof b);
+        sums[n] += a * b;
+      }
+    }
 #pragma GCC unroll 12
     for (int n = 0; n < 12; ++n) {
-      Doubles a, b;
-      std::memcpy(&a, left[n / 3] + k, sizeof a);
-      std::memcpy(&b, right[n % 3] + k, sizeof b);
-      sums[n] += a * b;
+      const Value sum = sums[n];
+      std::memcpy(parts[n].data() + lane, &sum, sizeof sum);
     }
   }
 #pragma GCC unroll 12
-  for (int n = 0; n < 12; ++n) {
-    const Doubles sum = sums[n];
-    Eigen::Array<double, width, 1> parts;
-    std::memcpy(parts.data(), &sum, sizeof sum);
-    tile(n / 3, n % 3) = parts.sum();
-  }
-  for (; k < size; ++k) {
+  for (int n = 0; n < 12; ++n) tile(n / 3, n % 3) = parts[n].sum();
+  for (Index k = whole; k < size; ++k) {
     for (int n = 0; n < 12; ++n) tile(n / 3, n % 3) += left[n / 3][k] * right[n % 3][k];
   }
 }
@@ -67,7 +73,7 @@ void inner_products(const Eigen::Ref<const Matrix<Scalar>>& a,
       for (Index j = 0; j < width; j += 3) {
         const std::array right{column(b, j), column(b, j + 1), column(b, j + 2)};
         Eigen::Matrix<double, 4, 3> tile;
-        with_registers([&] { dot_tile(size, left, right, tile); });
+        with_registers([&](auto bytes) { dot_tile(bytes, size, left, right, tile); });
         for (Index n = 0; n < 3 && j + n < width; ++n) {
           auto* sums = reinterpret_cast<double*>(&result(i, j + n));
           for (Index m = 0; m < height; ++m) sums[m] += tile(m, n);

@@ -7,46 +7,43 @@
 /// Vector registers for the two matrix products that most of a round is spent in.
 ///
 /// A default x86-64 build gives Eigen half the width that nearly every processor has, which costs
-/// `OnlinePca` half as much time again. So there the products are written for 32 bytes, and run as
-/// AVX2 where they can. That leaves out fused multiply-adds, and so changes no bit of the result.
+/// `OnlinePca` half as much time again. So there the products are laid out for 32 bytes, and run as
+/// AVX2 or else in two halves. Neither fuses a multiply-add, so both give the same bits.
 namespace bandit_pca::detail {
+
+/// `Value` has the arithmetic of `Real`, entry by entry. Move it to and from memory by `memcpy`.
+template <RealScalar Real, int Bytes>
+struct Register {
+  using Value [[gnu::vector_size(Bytes)]] = Real;
+};
+
+template <int Bytes>
+using RegisterSize = std::integral_constant<int, Bytes>;
 
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(__AVX__) && !defined(EIGEN_DONT_VECTORIZE)
 
-inline constexpr int register_bytes = 32;
+inline constexpr int widest_register = 32;
 
-template <std::invocable Work>
+template <std::invocable<RegisterSize<32>> Work>
 [[gnu::target("avx2"), gnu::flatten]] void with_avx2(const Work& work) {
-  work();
+  work(RegisterSize<32>());
 }
 
-/// What `work` calls must be `always_inline`, to be compiled for the wider registers.
-template <std::invocable Work>
+/// What `work` calls must be `always_inline`, to be compiled for the size that it is given.
+template <std::invocable<RegisterSize<16>> Work>
 void with_registers(const Work& work) {
-  __builtin_cpu_supports("avx2") ? with_avx2(work) : work();
+  __builtin_cpu_supports("avx2") ? with_avx2(work) : work(RegisterSize<16>());
 }
 
 #else
 
-inline constexpr int register_bytes = lanes<double> * sizeof(double);
+inline constexpr int widest_register = lanes<double> * sizeof(double);
 
-template <std::invocable Work>
+template <std::invocable<RegisterSize<widest_register>> Work>
 [[gnu::flatten]] void with_registers(const Work& work) {
-  work();
+  work(RegisterSize<widest_register>());
 }
 
 #endif
-
-// Spelt out, because g++ loses a vector size that depends on a template argument. A compiler that
-// ignores the attribute gets registers of one number.
-using Floats [[gnu::vector_size(register_bytes)]] = float;
-using Doubles [[gnu::vector_size(register_bytes)]] = double;
-
-/// Has the arithmetic of `Real`, entry by entry. Move it to and from memory by `memcpy`.
-template <RealScalar Real>
-using Register = std::conditional_t<std::same_as<Real, float>, Floats, Doubles>;
-
-template <RealScalar Real>
-inline constexpr int register_width = sizeof(Register<Real>) / sizeof(Real);
 
 }  // namespace bandit_pca::detail
