@@ -42,7 +42,7 @@ struct Euclidean {
     return total * (dimension - total) / (2 * dimension);
   }
 
-  static double project(Values values, Index repeats, Index total, Values probabilities) {
+  static double project(Values values, Index repeats, Index total, const Values& probabilities) {
     const double before = repeated_sum(probabilities.cwiseAbs2(), repeats);
     clip_into(values, repeats, 1, total, probabilities);
     const double after = repeated_sum(probabilities.cwiseAbs2(), repeats);
