@@ -32,7 +32,8 @@ TEMPLATE_TEST_CASE("a round of BanditPca allocates nothing", "", ALL_SCALARS) {
   bp::BanditPca<TestType> learner(bp::guess(random.unit_vector(20)));
   CHECK(support::allocations_in([&] {
           for (int t = 0; t < 30'000; ++t) {
-            learner.update(0.1 * random.normal() - std::norm(learner.predict()[t / 10'000]));
+            learner.update((t < 25'000 ? 0 : 1e4) + 0.1 * random.normal() -
+                           std::norm(learner.predict()[t / 10'000]));
           }
         }) == 0);
   CHECK(std::norm(learner.best()[2]) > 0.9);
@@ -58,7 +59,9 @@ TEMPLATE_TEST_CASE("BanditPca starts from a guess or in a basis", "", float, Com
 TEST_CASE("BanditPca refuses bad starts and options") {
   using L = bp::BanditPca<>;
   const auto refused = [](auto make) { return !support::refusal(make).empty(); };
-  CHECK(refused([] { L(65'537); }));
+  bool at_once = false;
+  support::allocations_in([&] { at_once = refused([] { L(65'537); }); });
+  CHECK(at_once);
   CHECK(refused([] { L(3, {.memory = 0}); }));
   CHECK(refused([] { L(3, {.memory = support::nan}); }));
   CHECK(refused([] { L(bp::guess(Eigen::Vector2d(0, 0))); }));

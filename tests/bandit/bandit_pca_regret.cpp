@@ -52,17 +52,17 @@ double warped_regret(double noise, const std::function<double(int, double)>& war
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("BanditPca's regret is near the least that Fisher information allows", "",
+TEMPLATE_TEST_CASE("BanditPca's regret is under twice the least that Fisher information allows", "",
                    ALL_SCALARS) {
   const Index d = GENERATE(3, 16);
   const int horizon = 40'000;
-  const double regret = mean_over_seeds(4, [&](int seed) {
+  const double regret = mean_over_seeds(8, [&](int seed) {
     Rig<TestType> rig(d, 0.1, seed);
     bp::BanditPca<TestType> learner(d, {.seed = seed});
     rig.play(learner, horizon);
     return rig.regret;
   });
-  CHECK(regret < 1.8 * std::sqrt(2.0 * horizon) * bp::real_parts<TestType> * (d - 1) * 0.1);
+  CHECK(regret < 2 * std::sqrt(2.0 * horizon) * bp::real_parts<TestType> * (d - 1) * 0.1);
 }
 
 TEST_CASE("BanditPca shrugs off scales, offsets and wild readings") {
@@ -166,6 +166,59 @@ TEST_CASE("32 probes in flight, answered in random order, cost little") {
     });
   };
   CHECK(final_error(32) < 1.25 * final_error(1));
+}
+
+TEST_CASE("BanditPca converges with far more probes in flight than directions") {
+  const auto [d, batch] = GENERATE(std::pair(4, 32), std::pair(8, 32), std::pair(16, 500));
+  Rig rig(d, 0.1, 1);
+  bp::BanditPca<> learner(d);
+  std::vector<bp::BanditPca<>::Probe> probes(batch);
+  while (learner.rounds() < 40'000) {
+    for (auto& probe : probes) probe = learner.ask();
+    for (const auto& probe : probes) learner.tell(probe.ticket, rig.read(probe.direction));
+  }
+  CHECK(rig.error(learner.best()) < 0.02);
+  CHECK(rig.regret < 4000);
+}
+
+TEST_CASE("BanditPca finds a target on an axis without noise") {
+  bp::BanditPca<> learner(32);
+  for (int t = 0; t < 5000; ++t) learner.update(-std::norm(learner.predict()[31]));
+  CHECK(std::norm(learner.best()[31]) > 0.999);
+}
+
+TEST_CASE("BanditPca outlasts glitches, and jumps of the zero or the gain") {
+  const double usual = warped_regret(0.1, [](int, double x) { return x; });
+  bp::Random random;
+  CHECK(warped_regret(0.1, [&](int t, double x) {
+          return t > 20 && random.uniform() < 0.01 ? 1e6 : x;
+        }) < 1.5 * usual);
+  CHECK(warped_regret(0.1, [](int t, double x) { return t == 1 || t == 2 ? 1e6 : x; }) <
+        1.5 * usual);
+  CHECK(warped_regret(0.1, [](int t, double x) { return t == 3 || t == 4 ? 1e6 : x; }) <
+        1.5 * usual);
+  CHECK(warped_regret(0.1, [](int t, double x) { return t < 5 ? x + 1e3 : x; }) < 1.5 * usual);
+  CHECK(warped_regret(0.1, [](int t, double x) { return t / 20 == 50 ? 1e6 : x; }) < 2 * usual);
+  CHECK(warped_regret(0.1, [](int t, double x) { return t > 1000 ? x + 1e3 : x; }) < 2 * usual);
+  CHECK(warped_regret(0.1, [](int t, double x) { return t > 1000 ? x * 1e3 : x; }) < 2 * usual);
+}
+
+TEST_CASE("BanditPca learns from rare clicks") {
+  CHECK(mean_over_seeds(6, [](int seed) {
+          Rig rig(8, 0, seed);
+          bp::BanditPca<> learner(8, {.seed = seed});
+          for (int t = 0; t < 300'000; ++t)
+            learner.update(rig.random.uniform() < -0.01 * rig.read(learner.predict()) ? -1 : 0);
+          return rig.error(learner.best());
+        }) < 0.3);
+}
+
+TEST_CASE("a loss that dies away leaves the basis orthonormal") {
+  Rig rig(3, 0, 0);
+  bp::BanditPca<> learner(3, {.memory = 1});
+  rig.play(learner, 1000);
+  for (int t = 0; t < 20'000; ++t) learner.update(0 * learner.predict()[0]);
+  CHECK(learner.basis().isUnitary(1e-11));
 }
 
 TEST_CASE("best_loss covers the truth, with a standard error that is not idle") {

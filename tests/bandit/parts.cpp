@@ -1,4 +1,5 @@
 #include <bandit_pca/bandit/parts/drift_watch.hpp>
+#include <bandit_pca/bandit/parts/events.hpp>
 #include <bandit_pca/bandit/parts/opening.hpp>
 #include <bandit_pca/bandit/parts/predictions.hpp>
 #include <bandit_pca/bandit/parts/rate.hpp>
@@ -19,7 +20,7 @@ bp::detail::NoiseLevels noise_levels(double hub, double weak) {
     noise.add(hub_tilted, hub);
     noise.add(scouting, weak);
   }
-  noise.fold(8, 100, 1);
+  noise.fold(8, 100, 1, 1);
   return noise;
 }
 
@@ -39,7 +40,7 @@ TEST_CASE("a running mean is the plain mean until its window is full, and then f
 }
 
 TEST_CASE("the screen believes a wild reading only if another vouches for it") {
-  bp::detail::Screen screen(4, 0, 1);
+  bp::detail::Screen screen(4, {0, 1});
   CHECK(screen.admits(2, 1));
   CHECK(screen.width() == 2);
   CHECK_FALSE(screen.admits(1e6, 2));
@@ -50,12 +51,35 @@ TEST_CASE("the screen believes a wild reading only if another vouches for it") {
   CHECK_FALSE(screen.admits(1e6, 300));
   CHECK_FALSE(screen.admits(1e6, 301));
   CHECK(screen.width() == 15);
+  CHECK_FALSE(screen.admits(1e6, 303));
+  CHECK(screen.width() == 15);
+  screen.review(Eigen::Vector2d(1, 1.25), 1000);
+  CHECK(screen.admits(1.5, 1001));
+  screen.review(Eigen::Vector2d(1, 1.25), 2000);
+  CHECK(screen.width() == 0.5);
+  for (int k = 1; k <= 5; ++k) {
+    screen.admits(1e6, 3000 + k);
+    CHECK(screen.left_behind() == (k == 5));
+  }
 
-  bp::detail::Screen flat(4, 3, 3);
+  bp::detail::Screen flat(4, {3, 3});
   CHECK_FALSE(flat.admits(1e6, 1));
   CHECK(flat.width() == 0);
   flat.admits(2, 1'000'000);
   CHECK(flat.width() == 1);
+}
+
+TEST_CASE("events are changes of the reading") {
+  const auto spacing = [](int run) {
+    bp::detail::Events events;
+    for (int t = 0; t < 20'000; ++t) {
+      events.add(1 + t / run % 2);
+      if (t % 10 == 0) events.fold();
+    }
+    return events.spacing();
+  };
+  CHECK(spacing(1) == 1);
+  CHECK(std::abs(spacing(100) - 100) < 5);
 }
 
 TEST_CASE("the opening takes medians, and keeps a guess only if it is better") {
@@ -66,7 +90,7 @@ TEST_CASE("the opening takes medians, and keeps a guess only if it is better") {
       const auto probe = strength > 0 ? opening.draw(5, random) : hub_alone;
       opening.add(probe, t == 0 ? -1e6 : probe.pair.i == 0 ? on_guess : 0);
     }
-    return opening.verdict();
+    return opening.verdict(5);
   };
   CHECK(verdict(0, 4).others == 4);
   CHECK(verdict(50, -1).first == -1);
@@ -120,10 +144,10 @@ TEST_CASE("probes go wide only where that buys more information for its regret")
 }
 
 TEST_CASE("the rate follows the noise and the root of the evidence") {
-  const auto temperature = [](double rounds, double deviation, double width) {
+  const auto temperature = [](double rounds, double deviation, double gap) {
     bp::detail::Rate<double> rate(8);
     rate.count(rounds);
-    rate.set(deviation * deviation, width);
+    rate.set(deviation * deviation, gap);
     CHECK(rate.clip(-1e300, 1) < 0);
     CHECK(rate.clip(1e300, 1) < rate.temperature());
     return rate.temperature();
@@ -152,7 +176,7 @@ TEST_CASE("the drift watch forgets for a hub that is pulled, and seldom for one 
         hub[j] += step;
         watch.step(step * step);
       }
-      count += watch.factor(hub, 300, 0) < 0.7 ? 1 : 0;
+      count += watch.factor(hub, 300, 0, 1) < 0.7 ? 1 : 0;
     }
     return count;
   };

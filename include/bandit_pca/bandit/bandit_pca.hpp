@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bandit_pca/bandit/parts/drift_watch.hpp>
+#include <bandit_pca/bandit/parts/events.hpp>
 #include <bandit_pca/bandit/parts/opening.hpp>
 #include <bandit_pca/bandit/parts/predictions.hpp>
 #include <bandit_pca/bandit/parts/rate.hpp>
@@ -53,11 +54,12 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
         system_(dimension),
         weights_(dimension),
         sampler_(dimension),
-        screen_(dimension, 0, 0),
+        screen_(dimension, {}),
         predictions_(dimension),
         rate_(dimension),
         drift_(dimension),
         restarts_(dimension),
+        tickets_(options.seed),
         action_(Action::Zero(dimension)),
         random_(options.seed) {
     sampler_.plan(weights_, {}, random_);
@@ -68,7 +70,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   requires ExpressionOf<Vector<Given>, Scalar>
   explicit BanditPca(const Guess<Given>& start, const Options& options = {})
       : BanditPca(start.direction.size(), options) {
-    const double strength = start.strength.value_or(10 * static_cast<double>(dimension()));
+    const double strength = start.strength.value_or(usual_strength());
     detail::require_between("strength", strength, 0, 1e15);
     detail::complete_basis(start.direction, system_.vectors());
     if (dimension() > 1) opening_ = detail::Opening(strength);
@@ -153,6 +155,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     return options.memory;
   }
 
+  [[nodiscard]] double usual_strength() const { return 10 * static_cast<double>(dimension()); }
   [[nodiscard]] auto hub() const { return system_.vectors().col(weights_.hub()); }
 
   EIGEN_ALWAYS_INLINE detail::HubProbe draw(Action& direction) {
@@ -167,9 +170,13 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     if (!opening_.done()) [[unlikely]]
       return open(probe, loss);
     double residual = predictions_.residual(probe, loss);
-    if (!screen_.admits(loss, rounds_)) residual = noise_.tame(residual);
+    if (!screen_.admits(loss, rounds_)) {
+      if (screen_.left_behind()) return reopen();
+      residual = noise_.tame(residual);
+    }
     if (probe.near_hub) note_hub_loss(predictions_.losses()[probe.pair.i] + residual);
     noise_.add(probe, residual);
+    if (screen_.width() > 0) events_.add(loss);
     predictions_.learn(probe, residual, noise_.precision());
     system_.add({probe.pair, rate_.clip(probe.gain * residual, probe.reach)},
                 [&](const PairRotation& rotation) {
@@ -187,12 +194,29 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   [[gnu::noinline]] void open(const detail::HubProbe& probe, double loss) {
     opening_.add(probe, loss);
     if (!opening_.done()) return;
-    const auto [first, others, variance, evidence] = opening_.verdict();
-    screen_ = {dimension(), (std::min)(first, others), (std::max)(first, others)};
+    const auto [first, others, variance, evidence] = opening_.verdict(dimension());
+    screen_ = {dimension(), {(std::min)(first, others), (std::max)(first, others)}};
     predictions_.start(first, others);
     if (evidence == 0) return;
     noise_.add({.from_hub = true, .near_hub = true}, std::sqrt(variance));
     gather(evidence);
+    reweigh();
+  }
+
+  /// Starts again on a new level or scale of the losses, with the hub as a guess.
+  [[gnu::noinline]] void reopen() {
+    system_.vectors().col(0).swap(system_.vectors().col(weights_.hub()));
+    system_.values().setZero();
+    opening_ =
+        detail::Opening(dimension() > 1 ? (std::min)(rate_.evidence(), usual_strength()) : 0);
+    predictions_.forget(0);
+    rate_ = detail::Rate<Scalar>(dimension());
+    events_ = {};
+    noise_ = {};
+    recent_loss_ = {};
+    restarts_.clear();
+    since_refresh_ = 0;
+    drift_.begin(system_.vectors().col(0));
     reweigh();
   }
 
@@ -201,6 +225,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     const auto rounds = static_cast<double>(std::exchange(since_refresh_, 0));
     // Until the loss has varied there is nothing to learn, and nothing counts as evidence.
     if (screen_.width() > 0) {
+      screen_.review(predictions_.losses(), rounds_);
       gather(rounds);
       forget(rounds);
     }
@@ -227,10 +252,13 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
                                                     .variance = noise_.hub(),
                                                     .rival = rival,
                                                     .rival_variance = noise_.weak()});
-    const double drift =
-        memory_ ? std::exp(-rounds / *memory_) : drift_.factor(hub(), rounds, evidence);
+    const double drift = memory_ ? std::exp(-rounds / *memory_)
+                                 : drift_.factor(hub(), rounds, evidence, events_.spacing());
     const double lead = rival - predictions_.losses()[weights_.hub()];
-    const double factor = restart * drift * (memory_ ? 1 : rate_.seniority(rounds, lead, mean_gap));
+    // Answers come late, so with too little evidence the steps would overshoot for good.
+    const double least = (std::min)(1.0, 4 * tickets_.crowd(rounds) / evidence);
+    const double factor = (std::max)(
+        least, restart * drift * (memory_ ? 1 : rate_.seniority(rounds, lead, mean_gap)));
     system_.values() *= factor;
     rate_.scale_evidence(factor);
     if (restart * drift < 1) predictions_.forget(restart * drift);
@@ -238,9 +266,10 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   }
 
   void reweigh() {
-    noise_.fold(dimension(), rate_.evidence(), sampler_.tilting());
+    events_.fold();
+    noise_.fold(dimension(), rate_.evidence(), sampler_.tilting(), events_.spacing());
     recent_loss_.fold((std::max)(8.0, rate_.evidence() / 8));
-    rate_.set(noise_.tilted(), screen_.width());
+    rate_.set(noise_.tilted(), gap());
     const Index old_hub = weights_.hub();
     weights_.weigh(system_.values(), rate_.temperature());
     if (weights_.hub() != old_hub) {
@@ -265,8 +294,8 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   static BanditPca blank(detail::Shape shape) { return BanditPca(shape.dimension); }
 
   void fields(detail::Archive& archive) {
-    archive(memory_, system_, weights_, sampler_, opening_, screen_, predictions_, noise_, rate_,
-            drift_, restarts_, recent_loss_, probe_, pending_, action_, random_, rounds_,
+    archive(memory_, system_, weights_, sampler_, opening_, screen_, predictions_, events_, noise_,
+            rate_, drift_, restarts_, recent_loss_, probe_, pending_, action_, random_, rounds_,
             since_refresh_, period_);
     tickets_.fields(archive, dimension());
     archive.require(memory_.value_or(1) >= 1 && probe_.valid<Scalar>(dimension()));
@@ -282,6 +311,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   detail::Opening opening_{0};
   detail::Screen screen_;
   detail::Predictions predictions_;
+  detail::Events events_;
   detail::NoiseLevels noise_;
   detail::Rate<Scalar> rate_;
   detail::DriftWatch<Scalar> drift_;

@@ -20,14 +20,17 @@ struct StartingBasis {
 };
 
 /// Starts `BanditPca` from `vector`, of any length but 0, as if `strength` rounds had shown it to
-/// be best: by default 10d. The first ten rounds check it, and a wrong guess is dropped.
+/// be best: by default 10d. The first ten rounds check it, and a guess that does worse than other
+/// directions is dropped.
 template <Expression Source>
-Guess<DoubleOf<typename Source::Scalar>> guess(const Source& vector,
-                                               std::optional<double> strength = std::nullopt) {
-  Vector<DoubleOf<typename Source::Scalar>> direction(
-      detail::require_dense_dimension(vector.size()));
+auto guess(const Source& vector, std::optional<double> strength = std::nullopt) {
+  using Wide =
+      std::conditional_t<ComplexScalar<typename Source::Scalar>, std::complex<double>, double>;
+  if (vector.rows() != 1 && vector.cols() != 1)
+    detail::fail("guess must be a vector, but is ", vector.rows(), "x", vector.cols());
+  Vector<Wide> direction(detail::require_dense_dimension(vector.size()));
   detail::copy_vector("guess", vector, direction);
-  return {std::move(direction), strength};
+  return Guess<Wide>{std::move(direction), strength};
 }
 
 /// Starts `BanditPca` with the columns of `unitary` as its directions.
@@ -52,7 +55,7 @@ void complete_basis(const Vector<Given>& direction, Matrix<Scalar>& basis) {
   unit.normalize();
   const double first = std::abs(unit[0]);
   Vector<Wide> normal = unit;
-  normal[0] += first > 0 ? unit[0] / first : Wide(1);
+  normal[0] += first > 1e-150 ? unit[0] / first : Wide(1);
   for (Index j = 1; j < basis.cols(); ++j) {
     basis.col(j) =
         (normal * (-Eigen::numext::conj(normal[j]) / (1 + first))).template cast<Scalar>();

@@ -20,6 +20,7 @@ concept Distribution = requires(const D& distribution, Index i, Random& random) 
 /// Its `Probe` holds one draw: `draw` makes it, `direction` forms its w, and `learn` adds the
 /// estimate for a loss to an eigensystem and renormalises the distribution, or refuses and changes
 /// neither.
+/// Only `save` and `load` need more: `saved_name` and `Probe::fields`, as `SparseSampler` has them.
 template <class S, class Scalar = double>
 concept Sampler = requires(typename S::template Probe<Scalar> probe, Eigensystem<Scalar>& system,
                            LogDetDistribution& distribution, Random& random, Vector<Scalar>& w,

@@ -76,7 +76,7 @@ class Eigensystem {
       values_[pair.j] += rotation.shift;
     }
     meanwhile(rotation);
-    if (pair.i != pair.j) rotate(pair, rotation);
+    if (rotation.sin != 0) rotate(pair, rotation);
     return rotation;
   }
 

@@ -35,7 +35,8 @@ struct PairRotation {
   [[nodiscard]] EIGEN_ALWAYS_INLINE static PairRotation of(double a, double b, double c) {
     const double gap = b - a;
     if (std::abs(c) < small_angle * std::abs(gap)) return by_series(c / gap, c);
-    if (c == 0) return {};
+    // Denormals have too few digits to give a rotation.
+    if (std::abs(c) < 1e-300) return {};
     const double square = gap * gap / 4 + c * c;
     // std::hypot is slow, and needed only where the square has left the range of a double.
     const double radius =

@@ -17,7 +17,7 @@ class HubWeights {
   /// `gaps` is S less its least entry, and `temperature` is 1/η. At 0 the weights are uniform.
   void weigh(const Vector<double>& gaps, double temperature) {
     Vector<double>& rarities = reaches_;
-    if (temperature > 0) {
+    if (temperature > 1e-300) {
       rarities = (gaps / temperature).cwiseMin(largest_rarity);
     } else {
       rarities.setZero();

@@ -25,12 +25,14 @@ class DriftWatch {
     rounds_ = 0;
   }
 
-  /// The factor to forget by, after `rounds` more rounds. It is 1 until a stretch ends.
+  /// The factor to forget by, after `rounds` more rounds. It is 1 until a stretch ends. The
+  /// readings change every `spacing` rounds.
   template <ExpressionOf<Scalar> Column>
-  double factor(const Column& hub, double rounds, double evidence) {
+  double factor(const Column& hub, double rounds, double evidence, double spacing) {
     const auto dimension = static_cast<double>(origin_.size());
     rounds_ += rounds;
-    if (rounds_ < (std::max)(least_stretch * dimension, stretch_share * evidence)) return 1;
+    if (rounds_ < (std::max)(least_stretch * dimension * spacing, stretch_share * evidence))
+      return 1;
     double result = 1;
     // Shorter walks than this are lost in the rounding of the basis.
     if (walked_ > 1e3 * std::pow(Eigen::NumTraits<Scalar>::epsilon(), 2)) {
@@ -46,7 +48,7 @@ class DriftWatch {
   }
 
  private:
-  /// A stretch lasts this many rounds a direction, or this share of the evidence if that is more.
+  /// A stretch lasts this many events a direction, or this share of the evidence if that is more.
   /// A longer one sees slower drift, later.
   static constexpr double least_stretch = 2;
   static constexpr double stretch_share = 0.25;

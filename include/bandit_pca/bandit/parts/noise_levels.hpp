@@ -21,13 +21,14 @@ class NoiseLevels {
     }
   }
 
-  /// Closes a batch, with `evidence` rounds kept, of which the share `tilting` tilt the hub.
-  void fold(Index dimension, double evidence, double tilting) {
+  /// Closes a batch, with `evidence` rounds kept, of which the share `tilting` tilt the hub. The
+  /// readings change every `spacing` rounds.
+  void fold(Index dimension, double evidence, double tilting, double spacing) {
     const double least =
-        (std::max)(least_window, window_a_direction * static_cast<double>(dimension));
+        spacing * (std::max)(least_window, window_a_direction * static_cast<double>(dimension));
     const double window = (std::max)(least, window_share * evidence);
     hub_.fold(window);
-    tilted_.fold((std::max)(least_window, window * tilting));
+    tilted_.fold((std::max)(spacing * least_window, window * tilting));
     weak_.fold(least);
     precision_ = hub() > 1e-300 ? 1 / hub() : 0;
   }
@@ -59,8 +60,8 @@ class NoiseLevels {
   }
 
  private:
-  /// The window of the means, in rounds. A longer one is steadier under rare large residuals, and
-  /// slower to see the noise fall.
+  /// The window of the means: in events, or as a share of the evidence. A longer one is steadier
+  /// under rare large residuals, and slower to see the noise fall.
   static constexpr double least_window = 32;
   static constexpr double window_a_direction = 4;
   static constexpr double window_share = 0.2;

@@ -4,6 +4,7 @@
 #include <array>
 #include <bandit_pca/sampling/hub_sampler.hpp>
 #include <cmath>
+#include <functional>
 
 namespace bandit_pca::detail {
 
@@ -41,21 +42,32 @@ class Opening {
     done_ = strength_ > 0 ? counts_[0] + counts_[1] == 2 * trials : counts_[0] >= 3;
   }
 
-  /// From the readings so far.
-  [[nodiscard]] Verdict verdict() const {
+  [[nodiscard]] Verdict verdict(Index dimension) const {
     const double first = median(readings_[0], counts_[0]);
     if (strength_ == 0) return {first, first, 0, 0};
     const double others = median(readings_[1], counts_[1]);
-    Readings deviations = readings_[0];
-    for (double& value : deviations) value = std::abs(value - first);
-    // The median deviation of five normal readings is about 0.55 of their standard deviation.
-    const double deviation = median(deviations, counts_[0]) / 0.55;
-    return {first, others, deviation * deviation, others - first > deviation ? strength_ : 0};
+    const double deviation = (std::max)(spread(readings_[0], first), spread(readings_[1], others));
+    const double variance = deviation * deviation;
+    if (others - first > clear_lead * deviation) return {first, others, variance, strength_};
+    if (first - others >= deviation) return {first, others, variance, 0};
+    // Too noisy to tell. The guess is believed to lead by the noise, and just firmly enough to
+    // last.
+    const double lasting = std::pow(2 * static_cast<double>(dimension), 2);
+    return {first, (std::max)(others, first + deviation), variance, (std::min)(strength_, lasting)};
   }
 
  private:
   static constexpr std::size_t trials = 5;
   using Readings = std::array<double, trials>;
+  /// In deviations of a reading. Less would believe more guesses by luck.
+  static constexpr double clear_lead = 2.5;
+
+  /// The second largest distance from `centre`: for normal readings, about their deviation.
+  static double spread(Readings values, double centre) {
+    for (double& value : values) value = std::abs(value - centre);
+    std::partial_sort(values.begin(), values.begin() + 2, values.end(), std::greater());
+    return values[1];
+  }
 
   static double median(Readings values, std::size_t count) {
     std::partial_sort(values.begin(), values.begin() + (count + 1) / 2, values.begin() + count);

@@ -28,12 +28,12 @@ class Rate {
 
   /// η = sharpness/(σ√(νn)). Each weak direction's weight is then about the variance of the hub's
   /// error along it, which balances the regret of exploring against that of not knowing.
-  void set(double variance, double width) {
+  void set(double variance, double gap) {
     const double maturity = evidence_ / (evidence_ + maturing * dimension_);
     const double sharpness = first_sharpness + (last_sharpness - first_sharpness) * maturity;
     temperature_ =
         (std::max)(std::sqrt(real_parts<Scalar> * evidence_) * std::sqrt(variance) / sharpness,
-                   least_temperature * width * (evidence_ + 1) / (age_ + 1));
+                   least_temperature * gap * (evidence_ + 1) / (age_ + 1));
   }
 
   /// What to scale the evidence by after `rounds`, when the hub's loss is `lead` below the
@@ -80,7 +80,7 @@ class Rate {
 
  private:
   /// Sharper explores less. It starts low, while there are rivals to find, and rises over
-  /// `maturing`·d rounds towards the 2√2 that is best for a lone rank-one target.
+  /// `maturing`·d rounds to a little under the 2√2 that is best for a lone rank-one target.
   static constexpr double first_sharpness = 1.5;
   static constexpr double last_sharpness = 2.2;
   static constexpr double maturing = 150;
@@ -88,7 +88,6 @@ class Rate {
   static constexpr double least_temperature = 0.005;
   /// Round t counts as t to the minus this power. The best for a lone target is ½.
   static constexpr double least_seniority = -0.7;
-
   static constexpr double most_seniority = 0.5;
   /// All rounds count alike if the hub's lead is this part of the gap.
   static constexpr double neutral_clearance = 0.6;

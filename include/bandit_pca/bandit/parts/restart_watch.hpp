@@ -21,6 +21,12 @@ class RestartWatch {
 
   void add(double hub_loss) { usual_.add(hub_loss); }
 
+  /// Drops what it knew of the hub's loss.
+  void clear() {
+    usual_ = {};
+    rise_ = 0;
+  }
+
   /// What the test needs to know of the learner.
   struct Situation {
     /// The rounds since the last call.
@@ -58,8 +64,7 @@ class RestartWatch {
     abandoned_ = hub;
     on_trial_ = true;
     quiet_ = 0;
-    rise_ = 0;
-    usual_ = {};
+    clear();
     return kept;
   }
 

@@ -19,7 +19,16 @@ namespace detail {
 template <AnyScalar Scalar>
 class Tickets {
  public:
+  /// Serial numbers start at random, so that another learner's tickets are refused.
+  explicit Tickets(Seed seed) : serial_(Random(seed, 3).bits()) {}
+
   [[nodiscard]] std::size_t size() const { return slots_.size() - free_.size(); }
+
+  /// The most probes that were lately in flight, `rounds` rounds after the last call.
+  double crowd(double rounds) {
+    crowd_ = (std::max)(static_cast<double>(size()), crowd_ - rounds / 8);
+    return crowd_;
+  }
 
   void require_room() const {
     if (size() >= max_in_flight) {
@@ -36,6 +45,7 @@ class Tickets {
     const Ticket ticket = ++serial_ * max_in_flight + free_.back();
     slots_[free_.back()] = {ticket, true, probe};
     free_.pop_back();
+    crowd(0);
     return ticket;
   }
 
@@ -56,7 +66,7 @@ class Tickets {
   }
 
   void fields(Archive& archive, Index dimension) {
-    archive(slots_, free_, serial_);
+    archive(slots_, free_, serial_, crowd_);
     archive.require(slots_.size() <= max_in_flight && free_.size() <= slots_.size());
     for (const std::size_t slot : free_) archive.require(slot < slots_.size());
     for (const Slot& slot : slots_) archive.require(slot.probe.template valid<Scalar>(dimension));
@@ -73,7 +83,8 @@ class Tickets {
 
   std::vector<Slot> slots_;
   std::vector<std::size_t> free_;
-  std::uint64_t serial_ = 0;
+  std::uint64_t serial_;
+  double crowd_ = 0;
 };
 
 }  // namespace detail
