@@ -20,7 +20,7 @@ foreach(folder ${folders})
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE test_support)
   set_target_properties(test_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  add_test(NAME ${folder} COMMAND test_${folder} ~[long])
+  add_test(NAME ${folder} COMMAND test_${folder} ~[long]~[.])
 
   # Catch2 3 fails a run that matches no test, so only folders with long tests get one.
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
