@@ -165,10 +165,10 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     return probe;
   }
 
+  /// Screens the loss, takes out what was predicted, and turns the rest into one rotation.
   EIGEN_ALWAYS_INLINE void learn(const detail::HubProbe& probe, double loss) {
     ++rounds_;
-    if (!opening_.done()) [[unlikely]]
-      return open(probe, loss);
+    if (!opening_.done()) return open(probe, loss);
     double residual = predictions_.residual(probe, loss);
     if (!screen_.admits(loss, rounds_)) {
       if (screen_.left_behind()) return reopen();

@@ -119,14 +119,14 @@ class HubSampler {
 
   /// Systematic sampling: entry k is the direction whose stretch of [0, d − 1) holds k + offset.
   void lay_out_sweep(const HubWeights& weights, Random& random) {
-    const double scale = static_cast<double>(sweep_.size()) / weights.rest();
+    const auto size = static_cast<double>(sweep_.size());
+    const double scale = size / weights.rest();
     double start = random.uniform();
-    // Each direction marks where it starts, and the marks are then spread, all without a branch.
+    // Each direction marks where it starts, and the marks are then spread: no branch is a toss-up.
     sweep_.setZero();
     for (Index i = 0; i < weights.size(); ++i) {
       if (i == weights.hub()) continue;
-      if (const auto first = static_cast<Index>(start); first < sweep_.size())
-        sweep_[first] = static_cast<int>(i);
+      if (start >= 0 && start < size) sweep_[static_cast<Index>(start)] = static_cast<int>(i);
       start += scale * weights.weights()[i];
     }
     int latest = 0;

@@ -75,7 +75,8 @@ class Rate {
   [[nodiscard]] Index period() const {
     const double settled =
         std::clamp(evidence_ / 32, dimension_ / 4, (std::max)(128.0, 4 * dimension_));
-    return 1 + static_cast<Index>((std::min)(settled, age_ / 4));
+    const double rounds = (std::min)(settled, age_ / 4);
+    return rounds >= 1 ? 1 + static_cast<Index>(rounds) : 1;
   }
 
  private:
