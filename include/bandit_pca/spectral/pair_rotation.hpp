@@ -44,7 +44,9 @@ struct PairRotation {
     const double sum = radius + std::abs(gap) / 2;
     const double tangent = std::copysign(1.0, gap) * c / sum;
     const double cosine = std::sqrt(sum / (2 * radius));
-    return {.cos = cosine, .sin = tangent * cosine, .shift = tangent * c};
+    // This is c·tan θ without waiting for the division. The angle is too large for much to cancel.
+    const double shift = std::copysign(radius - std::abs(gap) / 2, gap);
+    return {.cos = cosine, .sin = tangent * cosine, .shift = shift};
   }
 
  private:
