@@ -37,7 +37,7 @@ TEST_CASE("the sparse sampler's regret is under its bound, and grows like the ro
   };
   const double early = regret_under_bound(20'000).first;
   const auto [late, bound] = regret_under_bound(500'000);
-  CHECK(bound < 500'000 / 2);
+  CHECK(bound < 250'000);
   // √(T ln T) has the exponent 0.54 over this range.
   const double exponent = std::log(late / early) / std::log(25);
   CHECK(exponent > 0.45);
