@@ -100,7 +100,7 @@ double rounds_to_find(Player<double>& player, Targets<>& rig, const Eigen::Vecto
 Scenario start_up(Index d, double noise, const std::string& label) {
   const Setting setting{d, 1000 * d, 1 + d * noise * noise};
   return {"start-up",
-          "d" + std::to_string(d) + "-" + label,
+          std::string("d").append(std::to_string(d)).append("-").append(label),
           "readings/d",
           setting,
           [=](const Contender& contender, int seed) {

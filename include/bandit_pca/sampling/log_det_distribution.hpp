@@ -59,7 +59,7 @@ class LogDetDistribution {
     detail::require_count("j", j, 0, size() - 1);
     detail::require_finite("values", values[i] + values[j]);
     const bool followed = --changes_left_ > 0 && series_.follow(i, values[i], j, values[j]) &&
-                          cover(i) && cover(j) && cover(series_.hub());
+                          cover(i) && cover(j) && cover_hub();
     if (!followed) renormalise(values);
   }
 
@@ -74,8 +74,12 @@ class LogDetDistribution {
     return {(1 - exploration_) + floor_ * series_.value(i), series_.value(i)};
   }
 
-  bool cover(Index i) {
-    return table_.cover(i, i == series_.hub() ? probability(i) : mixed(series_.weight_bound(i)));
+  bool cover(Index i) { return table_.cover(i, mixed(series_.weight_bound(i))); }
+
+  /// The hub's weight has no bound, as it is outside the series.
+  bool cover_hub() {
+    const auto [top, bottom] = fraction(series_.hub());
+    return table_.covers(series_.hub(), top, bottom) || table_.cover(series_.hub(), top / bottom);
   }
 
   friend class detail::Archive;

@@ -38,6 +38,11 @@ class SlotTable {
     return true;
   }
 
+  /// Whether index i's slots suffice for the probability `top`/`bottom`.
+  [[nodiscard]] bool covers(Index i, double top, double bottom) const {
+    return top * slots_a_unit_ < bottom * counts_[i];
+  }
+
   /// The most that index i's probability may be.
   [[nodiscard]] double covered(Index i) const { return counts_[i] / slots_a_unit_; }
 

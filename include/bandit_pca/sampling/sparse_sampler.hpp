@@ -41,8 +41,10 @@ struct SparseProbe {
 
   EIGEN_ALWAYS_INLINE void learn(double loss, Eigensystem<Scalar>& system,
                                  LogDetDistribution& weights) const {
-    system.add(estimate(loss),
-               [&](const PairRotation&) { weights.renormalise(system.values(), pair.i, pair.j); });
+    // Until a direction has won, few angles are this small.
+    system.template add<1024>(estimate(loss), [&](const PairRotation&) {
+      weights.renormalise(system.values(), pair.i, pair.j);
+    });
   }
 
   void fields(detail::Archive& archive, Index dimension) {

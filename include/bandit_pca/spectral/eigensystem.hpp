@@ -62,7 +62,8 @@ class Eigensystem {
 
   /// The same, calling `meanwhile` once the eigenvalues are new and before the vectors are. Scalar
   /// work that the next round waits for belongs there: the pass over memory then hides its latency.
-  template <std::invocable<const PairRotation&> Work>
+  /// `Small` is that of `PairRotation::of`.
+  template <int Small = 64, std::invocable<const PairRotation&> Work>
   EIGEN_ALWAYS_INLINE PairRotation add(const PairTerm& term, Work meanwhile) {
     const auto [pair, entry] = term;
     require_valid(pair);
@@ -71,7 +72,7 @@ class Eigensystem {
     if (pair.i == pair.j) {
       values_[pair.i] += entry;
     } else {
-      rotation = PairRotation::of(values_[pair.i], values_[pair.j], entry);
+      rotation = PairRotation::of<Small>(values_[pair.i], values_[pair.j], entry);
       values_[pair.i] -= rotation.shift;
       values_[pair.j] += rotation.shift;
     }

@@ -32,9 +32,14 @@ struct PairRotation {
   /// The eigenvalues are a − shift and b + shift.
   double shift = 0;
 
-  [[nodiscard]] EIGEN_ALWAYS_INLINE static PairRotation of(double a, double b, double c) {
+  /// Angles below 1/`Small` come from series, which spares two square roots and two divisions. From
+  /// 64 up the series are exact to rounding; up to 1,024, so nearly are the roots. Choose it so
+  /// that most angles fall on one side, or the branch costs more than it saves.
+  template <int Small = 64>
+  requires(Small >= 64 && Small <= 1024) [[nodiscard]] EIGEN_ALWAYS_INLINE static PairRotation
+      of(double a, double b, double c) {
     const double gap = b - a;
-    if (std::abs(c) < small_angle * std::abs(gap)) return by_series(c / gap, c);
+    if (std::abs(c) < std::abs(gap) / Small) return by_series(c / gap, c);
     // Denormals have too few digits to give a rotation.
     if (std::abs(c) < 1e-300) return {};
     const double square = gap * gap / 4 + c * c;
@@ -50,10 +55,6 @@ struct PairRotation {
   }
 
  private:
-  /// Below this the series are exact to rounding. Nearly every rotation of a settled run is below
-  /// it, and is spared two square roots and a division, which the next round would wait for.
-  static constexpr double small_angle = 1.0 / 64;
-
   /// The Taylor series in x = c/(b − a) = tan(2θ)/2.
   EIGEN_ALWAYS_INLINE static PairRotation by_series(double x, double c) {
     const double y = x * x;
