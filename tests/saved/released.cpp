@@ -66,9 +66,7 @@ std::string aged(std::string state, std::uint64_t more) {
 
 TEMPLATE_TEST_CASE("released states load whole, and run on", "", double, ComplexFloat) {
   for_each_file<TestType>([]<bp::Learner L>(const std::string& path, const L&) {
-    const std::string bytes = read_file(path);
-    L learner = support::loaded<L>(bytes);
-    CHECK((support::saved(learner) == bytes));
+    L learner = support::loaded<L>(read_file(path));
     CHECK(learner.rounds() == rounds_played);
     CHECK(prefers_first_axis(learner));
     if constexpr (requires { learner.in_flight(); }) CHECK(learner.in_flight() == 1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bandit_pca/core/saved_state.hpp>
 #include <sstream>
 #include <string>
 
@@ -22,6 +23,42 @@ template <Saves L>
 L loaded(const std::string& bytes) {
   std::istringstream in(bytes);
   return L::load(in);
+}
+
+/// The 8-byte integer that starts at byte `at` of a state.
+inline std::uint64_t integer_at(const std::string& state, std::size_t at) {
+  std::uint64_t value = 0;
+  std::memcpy(&value, &state.at(at), sizeof value);
+  return bandit_pca::detail::little_endian(value);
+}
+
+/// `state` with that integer replaced, and its checksum mended.
+inline std::string with_integer(std::string state, std::size_t at, std::uint64_t value) {
+  const auto put = [&](std::size_t where, std::uint64_t bits) {
+    bits = bandit_pca::detail::little_endian(bits);
+    std::memcpy(&state.at(where), &bits, sizeof bits);
+  };
+  put(at, value);
+  put(state.size() - 8, bandit_pca::detail::checksum(state.data(), state.size() - 8));
+  return state;
+}
+
+/// Offsets in docs/saved-state.md.
+inline constexpr std::size_t field_words_at = 80;
+inline constexpr std::size_t learned_version_at = 88;
+inline constexpr std::size_t working_version_at = 96;
+inline constexpr std::size_t working_words_at = 104;
+
+/// `learner` as a release with other working state would load it: from its learned section alone.
+template <Saves L>
+L rebuilt(const L& learner) {
+  std::string state = saved(learner);
+  const std::uint64_t words = integer_at(state, working_words_at);
+  state.resize(state.size() - 4 * words);
+  state = with_integer(state, field_words_at, integer_at(state, field_words_at) - words);
+  state = with_integer(state, working_words_at, 0);
+  return loaded<L>(
+      with_integer(state, working_version_at, integer_at(state, working_version_at) + 1));
 }
 
 }  // namespace support

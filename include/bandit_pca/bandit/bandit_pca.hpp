@@ -295,6 +295,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   friend class detail::Archive;
   friend class detail::Saveable<BanditPca>;
   static constexpr std::string_view saved_name = "BanditPca";
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
   [[nodiscard]] detail::Shape shape() const { return {dimension()}; }
   static Index least_saved(detail::Shape shape) { return shape.dimension * shape.dimension; }
   static BanditPca blank(detail::Shape shape) { return BanditPca(shape.dimension); }

@@ -89,6 +89,7 @@ class LogDetOmd : public detail::Saveable<LogDetOmd<S, SamplerType>> {
   friend class detail::Archive;
   friend class detail::Saveable<LogDetOmd>;
   static constexpr std::string_view saved_name = SamplerType::saved_name;
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
   [[nodiscard]] detail::Shape shape() const { return {dimension()}; }
   static Index least_saved(detail::Shape shape) { return shape.dimension * shape.dimension; }
   static LogDetOmd blank(detail::Shape shape) { return LogDetOmd(shape.dimension, {.eta = 1}); }

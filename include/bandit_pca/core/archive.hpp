@@ -13,6 +13,14 @@
 
 namespace bandit_pca::detail {
 
+/// The layouts of a learner's two sections. Raise `learned` when its fields change, with a
+/// migration from every released one. Raise `working` when the fields inside `Archive::working`
+/// change. The states of format 1 have both at 1.
+struct Versions {
+  std::uint64_t learned = 1;
+  std::uint64_t working = 1;
+};
+
 /// Turns fields into bytes, or bytes back into fields.
 ///
 /// A class lists its state once, for both directions, with what must hold of it for the class to be
@@ -22,20 +30,72 @@ namespace bandit_pca::detail {
 ///     void fields(detail::Archive& archive) {
 ///       archive(values_, cursor_);
 ///       archive.require(cursor_ >= 0 && cursor_ < values_.size());
+///       archive.working([&] { archive(sum_); });
+///       if (archive.rebuilding()) sum_ = values_.sum();
 ///     }
 ///
 /// Loading overwrites a newly built object of the saved dimensions. So an Eigen field must have the
 /// shape that it has there, and workspaces need not be listed. Every real must be finite.
 class Archive {
  public:
-  /// An archive that only measures.
+  /// Where the bytes of a section go to or come from. With neither, they are only counted.
+  struct Section {
+    ByteWriter* writer = nullptr;
+    ByteReader* reader = nullptr;
+    std::size_t size = 0;
+  };
+
   Archive() = default;
-  explicit Archive(ByteWriter& writer) : writer_(&writer) {}
-  explicit Archive(ByteReader& reader) : reader_(&reader) {}
+  explicit Archive(ByteWriter& writer) : section_{.writer = &writer} {}
+  explicit Archive(ByteReader& reader) : section_{.reader = &reader} {}
+  Archive(Section learned, Section working, std::uint64_t version, bool rebuilding = false)
+      : section_(learned), working_(working), version_(version), rebuilding_(rebuilding) {}
 
   template <class... Fields>
   void operator()(Fields&... fields) {
     (visit(fields), ...);
+  }
+
+  /// The fields that `block` visits are working state: caches and monitors, in a section of their
+  /// own. The block is skipped if that section is another release's. Format 1 has no such section,
+  /// so there the block always runs, and reads its fields in line.
+  template <std::invocable Block>
+  void working(Block block) {
+    if (in_working_ || (loading() && working_.reader == section_.reader)) return block();
+    if (rebuilding_) return;
+    std::swap(section_, working_);
+    in_working_ = true;
+    block();
+    in_working_ = false;
+    std::swap(section_, working_);
+  }
+
+  /// Whether the working state being loaded is another release's, and so must be made anew.
+  [[nodiscard]] bool rebuilding() const { return rebuilding_; }
+
+  /// The learned version of the fields being visited. It is this release's unless loading.
+  [[nodiscard]] std::uint64_t version() const { return version_; }
+
+  /// For migrations: loads a field that no member holds. Its Eigen objects take any saved shape.
+  template <std::default_initializable T>
+  [[nodiscard]] T read() {
+    T value{};
+    const bool before = std::exchange(any_shape_, true);
+    visit(value);
+    any_shape_ = before;
+    return value;
+  }
+
+  /// For migrations: passes over one field of each type.
+  template <std::default_initializable... Ts>
+  void drop() {
+    ((void)read<Ts>(), ...);
+  }
+
+  /// For migrations: passes over what `range` saved.
+  template <std::default_initializable T>
+  void drop_range(std::int64_t count) {
+    for (std::int64_t k = 0; k < count; ++k) drop<T>();
   }
 
   /// Visits the first `used` columns of a matrix with room to spare, widening it if need be.
@@ -53,8 +113,8 @@ class Archive {
     if constexpr (AnyScalar<T> && std::endian::native == std::endian::little) {
       if (count > 0) transfer(values, count * sizeof(T));
       if (loading()) require(all_finite(count, values));
-    } else if (std::integral<T> && writer_ == nullptr && !loading()) {
-      size_ += count * sizeof(std::uint64_t);
+    } else if (std::integral<T> && section_.writer == nullptr && !loading()) {
+      section_.size += count * sizeof(std::uint64_t);
     } else {
       for (Index k = 0; k < count; ++k) visit(values[k]);
     }
@@ -66,7 +126,7 @@ class Archive {
     std::array<double, 2 * block> pairs{};
     for (Index start = 0; start < count; start += block) {
       const Index size = (std::min)(block, count - start);
-      for (Index k = 0; writer_ != nullptr && k < size; ++k) {
+      for (Index k = 0; section_.writer != nullptr && k < size; ++k) {
         pairs[2 * k] = even[start + k];
         pairs[2 * k + 1] = odd[start + k];
       }
@@ -83,23 +143,24 @@ class Archive {
     if (loading() && !holds) fail<std::runtime_error>("load: the saved state is inconsistent");
   }
 
-  [[nodiscard]] bool loading() const { return reader_ != nullptr; }
+  [[nodiscard]] bool loading() const { return section_.reader != nullptr; }
 
-  /// The bytes of the fields visited so far.
-  [[nodiscard]] std::size_t size() const { return size_; }
+  /// The bytes visited so far, outside and inside `working`.
+  [[nodiscard]] std::size_t size() const { return section_.size; }
+  [[nodiscard]] std::size_t working_size() const { return working_.size; }
 
   /// Whether what is left to load has room for so many columns of numbers.
-  [[nodiscard]] bool could_hold(Index columns, Index rows = 1) const {
-    return !loading() || std::cmp_less_equal(columns, reader_->left() / 4 / rows);
+  [[nodiscard]] bool could_hold(std::int64_t columns, Index rows = 1) const {
+    return !loading() || std::cmp_less_equal(columns, section_.reader->left() / 4 / rows);
   }
 
  private:
   void transfer(void* bytes, std::size_t size) {
-    size_ += size;
-    if (writer_ != nullptr) writer_->put(static_cast<const char*>(bytes), size);
+    section_.size += size;
+    if (section_.writer != nullptr) section_.writer->put(static_cast<const char*>(bytes), size);
     if (loading()) {
-      require(size <= reader_->left());
-      reader_->take(static_cast<char*>(bytes), size);
+      require(size <= section_.reader->left());
+      section_.reader->take(static_cast<char*>(bytes), size);
     }
   }
 
@@ -146,6 +207,12 @@ class Archive {
     Index rows = field.rows();
     Index columns = field.cols();
     (*this)(rows, columns);
+    if (any_shape_) {
+      require(T::RowsAtCompileTime == Eigen::Dynamic ? rows >= 0 : rows == field.rows());
+      require(T::ColsAtCompileTime == Eigen::Dynamic ? columns >= 0 : columns == field.cols());
+      require(rows == 0 || could_hold(columns, rows));
+      field.resize(rows, columns);
+    }
     require(rows == field.rows() && columns == field.cols());
     range(field.data(), field.size());
   }
@@ -176,9 +243,12 @@ class Archive {
     field.fields(*this);
   }
 
-  ByteWriter* writer_ = nullptr;
-  ByteReader* reader_ = nullptr;
-  std::size_t size_ = 0;
+  Section section_;
+  Section working_;
+  std::uint64_t version_ = 1;
+  bool rebuilding_ = false;
+  bool in_working_ = false;
+  bool any_shape_ = false;
 };
 
 /// Whether a loaded count of rounds can go on counting.

@@ -20,7 +20,7 @@ struct Shape {
 /// What stands before the fields.
 struct Header {
   static constexpr std::uint64_t our_magic = 0x0A0D'4143'5042'1A89;  // "\x89\x1a" "BPCA\r\n"
-  static constexpr std::uint64_t our_version = 1;
+  static constexpr std::uint64_t our_version = 2;
   static constexpr std::size_t words = 22;
 
   std::uint64_t magic = our_magic;
@@ -50,42 +50,64 @@ struct Header {
   }
 };
 
-template <std::default_initializable T>
-T take(ByteReader& reader) {
-  T value{};
-  Archive archive(reader);
-  archive(value);
-  return value;
-}
+/// What opens the fields from format 2 on. The learned section follows, then the working one.
+struct Contents {
+  static constexpr std::size_t words = 6;
 
-/// Reads exactly one state, and returns its fields once the checksum has vouched for them.
-inline std::pair<Shape, ByteReader> read_state(std::istream& in, std::string_view type) {
+  Versions versions;
+  std::uint64_t working_words = 0;
+
+  void fields(Archive& archive) { archive(versions.learned, versions.working, working_words); }
+};
+
+/// A state whose checksum has vouched for it.
+struct State {
+  Header header;
+  Versions versions;
+  ByteReader learned;
+  ByteReader working;
+};
+
+/// Reads exactly one state, of a learner of this `type` whose learned version is at most `newest`.
+inline State read_state(std::istream& in, std::string_view type, std::uint64_t newest) {
   ByteReader head(in, Header::words);
-  const auto header = take<Header>(head);
+  const auto header = Archive(head).read<Header>();
   if (header.magic != Header::our_magic) {
     fail<std::runtime_error>("load: not a saved learner (is the stream binary?)");
   }
-  if (header.version != Header::our_version) {
-    fail<std::runtime_error>("load: the format version must be ", Header::our_version, ", but is ",
-                             header.version);
+  if (header.version < 1 || header.version > Header::our_version) {
+    fail<std::runtime_error>("load: the format version must be 1 to ", Header::our_version,
+                             ", but is ", header.version, " (is the state from a newer release?)");
   }
   if (header.type() != type) {
     fail<std::runtime_error>("load: expected a ", type, ", but found a ", header.type());
   }
-  ByteReader body(in, header.field_words, head.sum());
-  if (ByteReader tail(in, 2); take<std::uint64_t>(tail) != body.sum()) {
+  const std::uint64_t opening_words = header.version == 1 ? 0 : Contents::words;
+  ByteReader opening(in, opening_words, head.sum());
+  Archive archive(opening);
+  const auto [versions, working_words] = opening_words > 0 ? archive.read<Contents>() : Contents{};
+  archive.require(header.field_words >= opening_words &&
+                  header.field_words - opening_words >= working_words && versions.learned >= 1);
+  ByteReader learned(in, header.field_words - opening_words - working_words, opening.sum());
+  ByteReader working(in, working_words, learned.sum());
+  if (ByteReader tail(in, 2); Archive(tail).read<std::uint64_t>() != working.sum()) {
     fail<std::runtime_error>("load: the checksum does not match; the state is corrupt");
   }
-  return {header.shape, std::move(body)};
+  if (versions.learned > newest) {
+    fail<std::runtime_error>("load: this ", type, " was saved by a newer release: its version is ",
+                             versions.learned, ", and this release reads up to ", newest);
+  }
+  return {header, versions, std::move(learned), std::move(working)};
 }
 
 /// Gives the learner `L` its `save` and `load`. `L` befriends this class and `Archive`, and has:
 ///
 ///     static constexpr std::string_view saved_name;
+///     static constexpr Versions saved_versions;
 ///     Shape shape() const;
-///     static Index least_saved(Shape);  // how many numbers such a state holds at the least
-///     static L blank(Shape);            // for 1 <= rank <= dimension; allocates O(least_saved)
-///     void fields(Archive&);
+///     static std::int64_t least_saved(Shape);  // the fewest numbers that its learned section
+///     holds static L blank(Shape);  // for 1 <= rank <= dimension; allocates O(least_saved) void
+///     fields(Archive&);
 template <class L>
 class Saveable {
  public:
@@ -93,33 +115,54 @@ class Saveable {
   void save(std::ostream& out) const {
     // An archive that is not loading only reads.
     auto& learner = const_cast<L&>(static_cast<const L&>(*this));
-    Archive measure;
-    measure(learner);
-    Header header{.shape = learner.shape(), .field_words = measure.size() / 4};
+    constexpr Versions versions = L::saved_versions;
+    // One pass counts the bytes, and one writes each section, so that nothing is buffered.
+    const auto pass = [&](ByteWriter* learned, ByteWriter* working) {
+      Archive archive({.writer = learned}, {.writer = working}, versions.learned);
+      archive(learner);
+      return Words{archive.size() / 4, archive.working_size() / 4};
+    };
+    const Words words = pass(nullptr, nullptr);
+    Header header{.shape = learner.shape(),
+                  .field_words = Contents::words + words.learned + words.working};
     header.set_type(type());
+    Contents contents{versions, words.working};
     ByteWriter writer(out);
-    Archive archive(writer);
-    archive(header, learner);
+    Archive envelope(writer);
+    envelope(header, contents);
+    pass(&writer, nullptr);
+    if (words.working > 0) pass(nullptr, &writer);
     std::uint64_t sum = writer.flush();
-    archive(sum);
+    envelope(sum);
     writer.flush();
     if (!out.flush()) fail<std::runtime_error>("save: the stream could not be written");
   }
 
-  /// Reads one state and leaves the stream just after it. The run continues bit for bit.
+  /// Reads one state and leaves the stream just after it. Within a release, the run continues bit
+  /// for bit.
   [[nodiscard]] static L load(std::istream& in) {
-    auto [shape, bytes] = read_state(in, type());
-    Archive body(bytes);
+    State state = read_state(in, type(), L::saved_versions.learned);
+    const Shape shape = state.header.shape;
+    const bool rebuilding = state.versions.working != L::saved_versions.working;
+    ByteReader& working = state.header.version == 1 ? state.learned : state.working;
+    Archive body({.reader = &state.learned}, {.reader = &working}, state.versions.learned,
+                 rebuilding);
     body.require(shape.rank >= 1 && shape.rank <= shape.dimension &&
                  shape.dimension <= max_dimension);
     body.require(body.could_hold(L::least_saved(shape)));
     L learner = L::blank(shape);
     body(learner);
-    body.require(bytes.left() == 0 && learner.shape().rank == shape.rank);
+    body.require(state.learned.left() == 0 && (rebuilding || working.left() == 0));
+    body.require(learner.shape().rank == shape.rank);
     return learner;
   }
 
  private:
+  struct Words {
+    std::uint64_t learned;
+    std::uint64_t working;
+  };
+
   static std::string type() {
     const std::string real = std::same_as<RealOf<typename L::Scalar>, float> ? "float" : "double";
     const bool complex = ComplexScalar<typename L::Scalar>;

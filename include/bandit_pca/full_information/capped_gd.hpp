@@ -26,6 +26,7 @@ class CappedGd : public detail::CappedSubspace<CappedGd<Scalar>, Scalar, detail:
  private:
   friend class detail::Saveable<CappedGd>;
   static constexpr std::string_view saved_name = "CappedGd";
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
 };
 
 }  // namespace bandit_pca

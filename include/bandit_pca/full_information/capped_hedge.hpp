@@ -81,6 +81,7 @@ class CappedHedge : public detail::Saveable<CappedHedge<Real>> {
   friend class detail::Saveable<CappedHedge>;
   friend class detail::Archive;
   static constexpr std::string_view saved_name = "CappedHedge";
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
   [[nodiscard]] detail::Shape shape() const { return {dimension(), action_.size()}; }
   static Index least_saved(detail::Shape shape) { return shape.dimension; }
   static CappedHedge blank(detail::Shape shape) { return CappedHedge(shape.dimension, shape.rank); }

@@ -36,6 +36,7 @@ class CappedMeg : public detail::CappedSubspace<CappedMeg<Scalar>, Scalar, detai
  private:
   friend class detail::Saveable<CappedMeg>;
   static constexpr std::string_view saved_name = "CappedMeg";
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
 };
 
 }  // namespace bandit_pca

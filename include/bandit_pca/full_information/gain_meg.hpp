@@ -28,6 +28,7 @@ class GainMeg : public detail::CappedSubspace<GainMeg<Scalar>, Scalar, detail::E
  private:
   friend class detail::Saveable<GainMeg>;
   static constexpr std::string_view saved_name = "GainMeg";
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
 };
 
 }  // namespace bandit_pca

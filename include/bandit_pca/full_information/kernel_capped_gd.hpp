@@ -143,6 +143,7 @@ class KernelCappedGd : public detail::Saveable<KernelCappedGd<S, KernelType>> {
   friend class detail::Saveable<KernelCappedGd>;
   static constexpr std::string_view saved_name = detail::saved_kernel_name<KernelType>;
   static_assert(saved_name.size() <= 31, "a kernel's saved_name must have at most 31 characters");
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
   /// k is among the fields, as it may exceed d.
   [[nodiscard]] detail::Shape shape() const { return {dimension()}; }
   static Index least_saved(detail::Shape shape) { return shape.dimension; }

@@ -139,6 +139,7 @@ class MatrixHedge : public detail::Saveable<MatrixHedge<ScalarType>> {
   friend class detail::Saveable<MatrixHedge>;
   friend class detail::Archive;
   static constexpr std::string_view saved_name = "MatrixHedge";
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
   [[nodiscard]] detail::Shape shape() const { return {dimension()}; }
   static Index least_saved(detail::Shape shape) { return shape.dimension * shape.dimension; }
   static MatrixHedge blank(detail::Shape shape) { return MatrixHedge(shape.dimension); }

@@ -139,6 +139,7 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
   friend class detail::Saveable<OnlinePca>;
   friend class detail::Archive;
   static constexpr std::string_view saved_name = "OnlinePca";
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
   [[nodiscard]] detail::Shape shape() const { return {dimension(), rank()}; }
   static Index least_saved(detail::Shape shape) { return shape.dimension * shape.rank; }
   static OnlinePca blank(detail::Shape shape) { return OnlinePca(shape.dimension, shape.rank); }

@@ -111,6 +111,7 @@ class SimplexEg : public detail::Saveable<SimplexEg<Real>> {
   friend class detail::Saveable<SimplexEg>;
   friend class detail::Archive;
   static constexpr std::string_view saved_name = "SimplexEg";
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
   [[nodiscard]] detail::Shape shape() const { return {dimension()}; }
   static Index least_saved(detail::Shape shape) { return shape.dimension; }
   static SimplexEg blank(detail::Shape shape) { return SimplexEg(shape.dimension); }
