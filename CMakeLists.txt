@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(bandit_pca VERSION 0.2.0 LANGUAGES CXX
+project(bandit_pca VERSION 0.3.0 LANGUAGES CXX
         DESCRIPTION "Bandit PCA and online PCA, header-only, on Eigen")
 
 # Installing needs only Eigen, so the tests are on by default only where they can be built.
@@ -9,8 +9,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED BANDIT_PCA_BUILD_TESTS)
   set(tests_by_default ${Catch2_FOUND})
 endif()
 option(BANDIT_PCA_BUILD_TESTS "Build the tests (needs Catch2)" ${tests_by_default})
-option(BANDIT_PCA_BUILD_EXAMPLES "Build the examples (needs CLI11 and libcsv)" OFF)
+option(BANDIT_PCA_BUILD_EXAMPLES "Build the examples (needs CLI11, libcsv and fast_float)" OFF)
 option(BANDIT_PCA_BUILD_BENCH "Build the benchmarks (needs Google Benchmark and more)" OFF)
+option(BANDIT_PCA_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 
 # No version is asked for, because Eigen 5 rejects a request for 3.4. core/types.hpp checks it.
 if(NOT TARGET Eigen3::Eigen)
@@ -21,27 +22,31 @@ include(GNUInstallDirs)
 add_library(bandit_pca INTERFACE)
 add_library(bandit_pca::bandit_pca ALIAS bandit_pca)
 target_compile_features(bandit_pca INTERFACE cxx_std_20)
-target_link_libraries(bandit_pca INTERFACE Eigen3::Eigen)
+# A parent's own Eigen target cannot be exported, so the installed package adds the link itself.
+target_link_libraries(bandit_pca INTERFACE $<BUILD_INTERFACE:Eigen3::Eigen>)
 target_include_directories(bandit_pca INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
-include(CMakePackageConfigHelpers)
-set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/bandit_pca)
-file(CONFIGURE OUTPUT bandit_pcaConfig.cmake @ONLY CONTENT [[
+if(BANDIT_PCA_INSTALL)
+  include(CMakePackageConfigHelpers)
+  set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/bandit_pca)
+  file(CONFIGURE OUTPUT bandit_pcaConfig.cmake @ONLY CONTENT [[
 include(CMakeFindDependencyMacro)
 if(NOT TARGET Eigen3::Eigen)
   find_dependency(Eigen3 NO_MODULE)
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/bandit_pcaTargets.cmake")
+set_property(TARGET bandit_pca::bandit_pca PROPERTY INTERFACE_LINK_LIBRARIES Eigen3::Eigen)
 ]])
-write_basic_package_version_file(bandit_pcaConfigVersion.cmake
-  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
-install(DIRECTORY include/ TYPE INCLUDE)
-install(TARGETS bandit_pca EXPORT bandit_pcaTargets)
-install(EXPORT bandit_pcaTargets NAMESPACE bandit_pca:: DESTINATION ${package_dir})
-install(FILES ${PROJECT_BINARY_DIR}/bandit_pcaConfig.cmake
-              ${PROJECT_BINARY_DIR}/bandit_pcaConfigVersion.cmake DESTINATION ${package_dir})
+  write_basic_package_version_file(bandit_pcaConfigVersion.cmake
+    COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+  install(DIRECTORY include/ TYPE INCLUDE)
+  install(TARGETS bandit_pca EXPORT bandit_pcaTargets)
+  install(EXPORT bandit_pcaTargets NAMESPACE bandit_pca:: DESTINATION ${package_dir})
+  install(FILES ${PROJECT_BINARY_DIR}/bandit_pcaConfig.cmake
+                ${PROJECT_BINARY_DIR}/bandit_pcaConfigVersion.cmake DESTINATION ${package_dir})
+endif()
 
 # The folders of this project's own programs. The presets name more in BANDIT_PCA_CHECKS.
 set(folders "${BANDIT_PCA_CHECKS}")

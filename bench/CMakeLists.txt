@@ -14,7 +14,8 @@ foreach(source ${sources})
 endforeach()
 
 include(${PROJECT_SOURCE_DIR}/examples/support/csv/csv.cmake)
-target_link_libraries(bench_csv PRIVATE example_csv ${LIBCSV_LIBRARY})
+find_package(FastFloat REQUIRED)
+target_link_libraries(bench_csv PRIVATE example_csv ${LIBCSV_LIBRARY} FastFloat::fast_float)
 target_include_directories(bench_csv SYSTEM PRIVATE ${LIBCSV_INCLUDE_DIR})
 
 # compile_time/run compiles these itself. This shows them to clang-tidy.

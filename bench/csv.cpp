@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 #include <csv.h>
+#include <fast_float/fast_float.h>
 #include <unistd.h>
 #include <bandit_pca/core/random.hpp>
 #include <charconv>
@@ -58,7 +59,8 @@ void reading(benchmark::State& state, Style style) {
     Eigen::MatrixXd samples(columns, rows);
     double* value = samples.data();
     const char* end = plain.data() + plain.size();
-    for (const char* at = plain.data(); at < end; ++at) at = std::from_chars(at, end, *value++).ptr;
+    for (const char* at = plain.data(); at < end; ++at)
+      at = fast_float::from_chars(at, end, *value++).ptr;
     benchmark::DoNotOptimize(samples.data());
   };
   // The least that any reader on libcsv can do.
@@ -67,7 +69,7 @@ void reading(benchmark::State& state, Style style) {
     double* value = samples.data();
     const auto on_cell = [](void* cell, std::size_t size, void* next) {
       const char* text = static_cast<const char*>(cell);
-      std::from_chars(text, text + size, *(*static_cast<double**>(next))++);
+      fast_float::from_chars(text, text + size, *(*static_cast<double**>(next))++);
     };
     csv_parser parser{};
     csv_init(&parser, 0);

@@ -19,8 +19,9 @@ list(REMOVE_ITEM folders builds fuzz package support)
 
 # The library's own tests need only Catch2.
 find_library(LIBCSV_LIBRARY csv)
-if(NOT LIBCSV_LIBRARY)
-  message(STATUS "Without libcsv, the examples' CSV reader is not tested")
+find_package(FastFloat QUIET)
+if(NOT LIBCSV_LIBRARY OR NOT FastFloat_FOUND)
+  message(STATUS "Without libcsv and fast_float, the examples' CSV reader is not tested")
   list(REMOVE_ITEM folders csv)
 endif()
 
@@ -53,7 +54,7 @@ if(BANDIT_PCA_BUILD_EXAMPLES)
   add_subdirectory(docs)
 endif()
 
-foreach(route find_package fetch_content)
+foreach(route find_package fetch_content parent)
   add_test(NAME ${route} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/package/run
     ${route} ${PROJECT_SOURCE_DIR} -G ${CMAKE_GENERATOR}
     -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DEigen3_DIR=${Eigen3_DIR})

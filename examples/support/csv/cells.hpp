@@ -1,6 +1,8 @@
 #pragma once
 
+#include <fast_float/fast_float.h>
 #include <charconv>
+#include <cmath>
 #include <complex>
 #include <optional>
 #include <string>
@@ -24,9 +26,8 @@ inline bool is_numeric(Kind kind) { return kind == Kind::number || kind == Kind:
 /// Whether the whole cell is a finite number as C writes it. Nearly every cell is.
 inline bool parse_plain(std::string_view cell, double& value) {
   const char* end = cell.data() + cell.size();
-  const auto result = std::from_chars(cell.data(), end, value);
-  // Of what from_chars takes, only inf, infinity, nan and nan(...) end in no digit or point.
-  return result.ec == std::errc{} && result.ptr == end && end[-1] <= '9' && end[-1] != ')';
+  return !cell.empty() && fast_float::from_chars(cell.data(), end, value).ptr == end &&
+         std::isfinite(value);
 }
 
 /// The same with a decimal comma, for all but very long cells.
