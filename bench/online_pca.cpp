@@ -69,7 +69,7 @@ void quality(benchmark::State& state, const Samples& samples, Index k, bool cent
     bp::OnlinePca<double> learner(d, k, {.center = center});
     bp::Ccipca<double> ccipca(d, k);
     TruncatedSvd truncated(d, k);
-    bp::Centring<double> centring(d, center);
+    bp::detail::Centring<double> centring(d, center);
     Samples centred(d, samples.cols());
     Eigen::Array3d losses = Eigen::Array3d::Zero();
     for (Index t = 0; t < samples.cols(); ++t) {

@@ -21,7 +21,6 @@
 #include <bandit_pca/full_information/capped_gd.hpp>
 #include <bandit_pca/full_information/capped_hedge.hpp>
 #include <bandit_pca/full_information/capped_meg.hpp>
-#include <bandit_pca/full_information/centring.hpp>
 #include <bandit_pca/full_information/gain_meg.hpp>
 #include <bandit_pca/full_information/kernel_capped_gd.hpp>
 #include <bandit_pca/full_information/matrix_hedge.hpp>

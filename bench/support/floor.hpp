@@ -1,7 +1,7 @@
 #pragma once
 
 #include <bandit_pca/core/random.hpp>
-#include <bandit_pca/spectral/column_kernels.hpp>
+#include <bandit_pca/kernels/column_kernels.hpp>
 #include <cmath>
 #include <numbers>
 

@@ -2,7 +2,8 @@
 
 #include <bandit_pca/core/arguments.hpp>
 #include <bandit_pca/core/loops.hpp>
-#include <bandit_pca/spectral/add_scaled.hpp>
+#include <bandit_pca/kernels/add_scaled.hpp>
+#include <bandit_pca/kernels/column_kernels.hpp>
 #include <cmath>
 #include <optional>
 
@@ -69,7 +70,7 @@ void complete_basis(const Vector<Given>& direction, Matrix<Scalar>& basis) {
 template <AnyScalar Scalar, AnyScalar Given>
 void copy_unitary(const Matrix<Given>& unitary, Matrix<Scalar>& basis) {
   copy_matrix("basis", unitary, basis);
-  sweep_dust(basis.size() * real_parts<Scalar>, parts(basis.data()));
+  flush_tiny(basis.size() * real_parts<Scalar>, parts(basis.data()));
   for (int pass = 0; pass < 2; ++pass) {
     Matrix<Scalar> excess = basis.adjoint() * basis;
     excess.diagonal().array() -= 1;

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bandit_pca/core/centring.hpp>
 #include <bandit_pca/core/random.hpp>
-#include <bandit_pca/full_information/centring.hpp>
-#include <bandit_pca/full_information/rank_limit.hpp>
+#include <bandit_pca/core/rank_limit.hpp>
 #include <bandit_pca/spectral/gram_schmidt.hpp>
 #include <bandit_pca/weights/largest.hpp>
 #include <cmath>
@@ -97,7 +97,7 @@ class Ccipca {
 
   double amnesia_;
   Vector<double> variances_;
-  Centring<Scalar> centring_;
+  detail::Centring<Scalar> centring_;
   Matrix<Wide> directions_;
   Vector<Wide> residual_;
   Matrix<Wide> basis_;

@@ -5,8 +5,8 @@
 #include <bandit_pca/baselines/sphere_net.hpp>
 #include <bandit_pca/core/loops.hpp>
 #include <bandit_pca/core/pending.hpp>
+#include <bandit_pca/kernels/inner_products.hpp>
 #include <bandit_pca/sampling/softmax_distribution.hpp>
-#include <bandit_pca/spectral/inner_products.hpp>
 #include <cstdint>
 
 namespace bandit_pca {

@@ -5,7 +5,7 @@
 #include <bandit_pca/core/magnitude.hpp>
 #include <bandit_pca/core/pending.hpp>
 #include <bandit_pca/core/random.hpp>
-#include <bandit_pca/spectral/add_scaled.hpp>
+#include <bandit_pca/kernels/add_scaled.hpp>
 #include <cmath>
 #include <cstdint>
 #include <numbers>

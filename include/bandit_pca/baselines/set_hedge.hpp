@@ -2,8 +2,8 @@
 
 #include <bandit_pca/baselines/set_losses.hpp>
 #include <bandit_pca/core/random.hpp>
-#include <bandit_pca/full_information/rank_limit.hpp>
-#include <bandit_pca/weights/exponentials.hpp>
+#include <bandit_pca/core/rank_limit.hpp>
+#include <bandit_pca/kernels/exponentials.hpp>
 #include <cmath>
 
 namespace bandit_pca {

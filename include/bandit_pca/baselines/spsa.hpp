@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <bandit_pca/core/learner.hpp>
+#include <bandit_pca/core/magnitude.hpp>
 #include <bandit_pca/core/pending.hpp>
 #include <bandit_pca/core/random.hpp>
-#include <bandit_pca/spectral/add_scaled.hpp>
-#include <bandit_pca/spectral/lanes.hpp>
+#include <bandit_pca/kernels/add_scaled.hpp>
 #include <cmath>
 #include <cstdint>
 #include <optional>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/full_information/centring.hpp>
+#include <bandit_pca/core/centring.hpp>
 #include <bandit_pca/spectral/hermitian_solver.hpp>
 
 namespace bandit_pca::detail {
@@ -27,13 +27,12 @@ class SubspaceScatter {
   /// The k leading eigenvectors of a Hermitian matrix, given its lower triangle.
   template <Expression Source>
   [[nodiscard]] Matrix<Scalar> leading(const Source& lower) {
-    return leading_by(solver_, lower);
+    return solver_.principal_axes(lower, rank_).template cast<Scalar>();
   }
 
   /// Those of the scatter matrix itself.
   [[nodiscard]] Matrix<Scalar> leader() const {
-    HermitianSolver<Wide> solver;
-    return leading_by(solver, lower_);
+    return HermitianSolver<Wide>().principal_axes(lower_, rank_).template cast<Scalar>();
   }
 
   [[nodiscard]] const Matrix<Wide>& lower() const { return lower_; }
@@ -42,16 +41,6 @@ class SubspaceScatter {
   [[nodiscard]] std::int64_t rounds() const { return centring_.count(); }
 
  private:
-  template <Expression Source>
-  Matrix<Scalar> leading_by(HermitianSolver<Wide>& solver, const Source& lower) const {
-    solver.reserve(dimension());
-    solver.start(dimension()).template triangularView<Eigen::Lower>() = lower;
-    solver.solve();
-    Matrix<Wide> vectors(dimension(), rank_);
-    solver.leading_vectors(vectors);
-    return vectors.template cast<Scalar>();
-  }
-
   Index rank_;
   Centring<Scalar> centring_;
   Matrix<Wide> lower_;

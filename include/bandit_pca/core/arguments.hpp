@@ -10,8 +10,9 @@
 
 namespace bandit_pca {
 
-/// The largest d of anything that stores a d×d matrix.
-inline constexpr Index max_dense_dimension = 65'536;
+/// The largest d of anything that stores a d×d matrix. With a 32-bit `Index`, such a matrix and the
+/// workspaces beside it must still have few enough reals to count.
+inline constexpr Index max_dense_dimension = sizeof(Index) < 8 ? 16'384 : 65'536;
 /// The largest d of everything else.
 inline constexpr Index max_dimension = Index{1} << 27;
 
@@ -19,6 +20,9 @@ inline constexpr Index max_dimension = Index{1} << 27;
 
 /// Checks of what users pass in. Each throws `std::invalid_argument`, naming the argument.
 namespace bandit_pca::detail {
+
+/// The entries of the largest matrix of any shape.
+inline constexpr Index max_matrix_entries = max_dense_dimension * max_dense_dimension;
 
 /// Reads the exponent's bits, because `-ffast-math` deletes `std::isfinite`.
 template <RealScalar Real>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <bandit_pca/core/measured_copy.hpp>
 #include <bandit_pca/core/saved_state.hpp>
-#include <bandit_pca/full_information/measured_copy.hpp>
 #include <bandit_pca/sampling/systematic.hpp>
 #include <bandit_pca/weights/largest.hpp>
 #include <bandit_pca/weights/mirror_weights.hpp>

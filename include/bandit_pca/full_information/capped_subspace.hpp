@@ -1,9 +1,9 @@
 #pragma once
 
+#include <bandit_pca/core/centring.hpp>
+#include <bandit_pca/core/rank_limit.hpp>
 #include <bandit_pca/core/saved_state.hpp>
-#include <bandit_pca/full_information/centring.hpp>
 #include <bandit_pca/full_information/component_order.hpp>
-#include <bandit_pca/full_information/rank_limit.hpp>
 #include <bandit_pca/sampling/systematic.hpp>
 #include <bandit_pca/spectral/partial_basis.hpp>
 #include <bandit_pca/weights/largest.hpp>

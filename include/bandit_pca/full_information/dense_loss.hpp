@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/full_information/measured_copy.hpp>
+#include <bandit_pca/core/measured_copy.hpp>
 #include <bandit_pca/spectral/divide_and_conquer.hpp>
 #include <bandit_pca/spectral/hermitian_solver.hpp>
 #include <bandit_pca/weights/repeated.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <bandit_pca/core/arguments.hpp>
-#include <bandit_pca/full_information/measured_copy.hpp>
+#include <bandit_pca/core/measured_copy.hpp>
 #include <utility>
 
 namespace bandit_pca {
@@ -12,6 +12,8 @@ struct RankOne {
   Vector<Scalar> vector;
   double weight = 1;
 };
+
+namespace detail {
 
 /// An Eigen matrix that is not a dense expression: a diagonal or sparse one, or a self-adjoint
 /// view.
@@ -26,8 +28,10 @@ template <class T>
 concept RealMatrix =
     ExpressionOf<T, double> || std::same_as<T, RankOne<float>> || std::same_as<T, RankOne<double>>;
 
+}  // namespace detail
+
 /// A covariance with the gains of the same round.
-template <RealMatrix Covariance>
+template <detail::RealMatrix Covariance>
 struct WithGains {
   Covariance covariance;
   Vector<double> gains;
@@ -76,7 +80,7 @@ WithGains<Matrix<typename Covariance::Scalar>> with_gains(const Covariance& cova
   return {covariance, detail::owned_vector<double>("gains", gains)};
 }
 
-template <StructuredOf<double> Covariance, ExpressionOf<double> Gains>
+template <detail::StructuredOf<double> Covariance, ExpressionOf<double> Gains>
 auto with_gains(const Covariance& covariance, const Gains& gains) {
   return with_gains(detail::written_out("covariance", covariance, gains.size()), gains);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <bandit_pca/core/centring.hpp>
 #include <bandit_pca/core/learner.hpp>
 #include <bandit_pca/core/saved_state.hpp>
-#include <bandit_pca/full_information/centring.hpp>
 #include <bandit_pca/full_information/kernel/kernel_components.hpp>
 #include <bandit_pca/full_information/kernel/span_learner.hpp>
 
@@ -167,7 +167,7 @@ class KernelCappedGd : public detail::Saveable<KernelCappedGd<S, KernelType>> {
   KernelType kernel_;
   detail::SpanLearner<Wide> learner_;
   /// Checks and counts the samples. It never centres them.
-  Centring<Scalar> reader_;
+  detail::Centring<Scalar> reader_;
   Random random_;
   Vector<Wide> coordinates_;
   Action action_;

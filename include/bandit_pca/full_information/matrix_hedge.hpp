@@ -83,7 +83,7 @@ class MatrixHedge : public detail::Saveable<MatrixHedge<ScalarType>> {
   }
 
   /// Writes the matrix out, which allocates.
-  template <StructuredOf<Scalar> Source>
+  template <detail::StructuredOf<Scalar> Source>
   void update(const Source& loss) {
     update(detail::written_out("loss", loss, dimension()));
   }
@@ -117,7 +117,7 @@ class MatrixHedge : public detail::Saveable<MatrixHedge<ScalarType>> {
     return detail::reals(matrix).dot(detail::reals(weights).template cast<double>());
   }
 
-  template <StructuredOf<Scalar> Source>
+  template <detail::StructuredOf<Scalar> Source>
   [[nodiscard]] double expected_loss(const Source& loss) const {
     return expected_loss(detail::written_out("loss", loss, dimension()));
   }

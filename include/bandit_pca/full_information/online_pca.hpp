@@ -1,13 +1,13 @@
 #pragma once
 
+#include <bandit_pca/core/centring.hpp>
+#include <bandit_pca/core/rank_limit.hpp>
 #include <bandit_pca/core/saved_state.hpp>
-#include <bandit_pca/full_information/centring.hpp>
 #include <bandit_pca/full_information/online_pca/components.hpp>
 #include <bandit_pca/full_information/online_pca/regularised_expert.hpp>
 #include <bandit_pca/full_information/online_pca/subspace_draw.hpp>
 #include <bandit_pca/full_information/online_pca/truncated_expert.hpp>
 #include <bandit_pca/full_information/online_pca/two_experts.hpp>
-#include <bandit_pca/full_information/rank_limit.hpp>
 #include <optional>
 
 namespace bandit_pca {
@@ -150,7 +150,7 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
   detail::RegularisedExpert<Wide> regularised_;
   detail::TruncatedExpert<Wide> truncated_;
   detail::TwoExperts experts_;
-  Centring<Scalar> centring_;
+  detail::Centring<Scalar> centring_;
   detail::SampleBlock<Wide> block_;
   detail::SubspaceDraw<Scalar> action_;
   Random random_;

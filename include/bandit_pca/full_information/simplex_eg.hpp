@@ -49,7 +49,7 @@ class SimplexEg : public detail::Saveable<SimplexEg<Real>> {
   }
 
   /// Writes the matrix out, which allocates.
-  template <StructuredOf<Real> Source>
+  template <detail::StructuredOf<Real> Source>
   void update(const Source& covariance) {
     update(detail::written_out("covariance", covariance, dimension()));
   }
@@ -64,7 +64,7 @@ class SimplexEg : public detail::Saveable<SimplexEg<Real>> {
     ++rounds_;
   }
 
-  template <RealMatrix Covariance>
+  template <detail::RealMatrix Covariance>
   void update(const WithGains<Covariance>& feedback) {
     multiply(feedback.covariance);
     detail::copy_vector("gains", feedback.gains, gains_);

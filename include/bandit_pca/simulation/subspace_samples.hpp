@@ -1,7 +1,7 @@
 #pragma once
 
 #include <Eigen/Eigenvalues>
-#include <bandit_pca/full_information/centring.hpp>
+#include <bandit_pca/core/centring.hpp>
 #include <bandit_pca/simulation/environment.hpp>
 #include <bandit_pca/simulation/sequence.hpp>
 
@@ -51,7 +51,7 @@ class SubspaceSamples {
   Sequence<Vector<Scalar>> sequence_;
   Matrix<Wide> basis_;
   Vector<Scalar> sample_;
-  Centring<Scalar> centring_;
+  detail::Centring<Scalar> centring_;
   /// Only the lower triangle is kept.
   Matrix<Wide> scatter_;
 };

@@ -3,8 +3,8 @@
 #include <bandit_pca/core/archive.hpp>
 #include <bandit_pca/core/arguments.hpp>
 #include <bandit_pca/core/loops.hpp>
-#include <bandit_pca/spectral/add_scaled.hpp>
-#include <bandit_pca/spectral/column_kernels.hpp>
+#include <bandit_pca/kernels/add_scaled.hpp>
+#include <bandit_pca/kernels/column_kernels.hpp>
 #include <bandit_pca/spectral/pair_rotation.hpp>
 #include <cmath>
 
@@ -48,7 +48,7 @@ class Eigensystem {
   [[nodiscard]] Matrix<Scalar> compose(const Vector<double>& weights) const {
     detail::require_count("the size of weights", weights.size(), dimension(), dimension());
     Matrix<Scalar> vectors = vectors_;
-    detail::sweep_dust(vectors.size() * real_parts<Scalar>, detail::parts(vectors.data()));
+    detail::flush_tiny(vectors.size() * real_parts<Scalar>, detail::parts(vectors.data()));
     const Matrix<Scalar> scaled = vectors * weights.cast<Real>().asDiagonal();
     return scaled * vectors.adjoint();
   }

@@ -1,16 +1,10 @@
 #pragma once
 
-#include <bandit_pca/spectral/add_scaled.hpp>
-#include <bandit_pca/spectral/lanes.hpp>
+#include <bandit_pca/core/magnitude.hpp>
+#include <bandit_pca/kernels/add_scaled.hpp>
 #include <cmath>
 
 namespace bandit_pca::detail {
-
-/// Of contiguous entries.
-template <Expression Source>
-double squared_length(const Source& vector) {
-  return reals(vector).squaredNorm();
-}
 
 /// Takes from `vector` its parts along the first `count` columns of `basis`, which are orthonormal,
 /// and normalises what is left. Returns false if that is only rounding error.

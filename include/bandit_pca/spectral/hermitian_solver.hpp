@@ -2,9 +2,9 @@
 
 #include <Eigen/Householder>
 #include <algorithm>
-#include <bandit_pca/spectral/add_scaled.hpp>
+#include <bandit_pca/kernels/add_scaled.hpp>
+#include <bandit_pca/kernels/slab_kernels.hpp>
 #include <bandit_pca/spectral/implicit_ql.hpp>
-#include <bandit_pca/spectral/slab_kernels.hpp>
 #include <numeric>
 
 namespace bandit_pca::detail {
@@ -72,6 +72,18 @@ class HermitianSolver {
       }
       vectors.middleCols(first, count) = rows_.topLeftCorner(count, size_).adjoint();
     }
+  }
+
+  /// All the steps above, for callers that may allocate: the `count` leading eigenvectors of the
+  /// Hermitian matrix with this lower triangle.
+  template <Expression Source>
+  Matrix<Scalar> principal_axes(const Source& lower, Index count) {
+    reserve(lower.rows());
+    start(lower.rows()).template triangularView<Eigen::Lower>() = lower;
+    solve();
+    Matrix<Scalar> axes(size_, count);
+    leading_vectors(axes);
+    return axes;
   }
 
  private:

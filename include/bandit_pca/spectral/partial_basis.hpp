@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <bandit_pca/kernels/strip_product.hpp>
 #include <bandit_pca/spectral/orthonormal_columns.hpp>
-#include <bandit_pca/spectral/strip_product.hpp>
 
 namespace bandit_pca::detail {
 

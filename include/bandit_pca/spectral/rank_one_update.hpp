@@ -4,9 +4,9 @@
 #include <bandit_pca/core/arguments.hpp>
 #include <bandit_pca/core/magnitude.hpp>
 #include <bandit_pca/core/random.hpp>
+#include <bandit_pca/kernels/strip_product.hpp>
 #include <bandit_pca/spectral/gram_schmidt.hpp>
 #include <bandit_pca/spectral/secular.hpp>
-#include <bandit_pca/spectral/strip_product.hpp>
 #include <bit>
 #include <cmath>
 #include <numeric>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/weights/exponentials.hpp>
+#include <bandit_pca/kernels/exponentials.hpp>
 #include <bandit_pca/weights/repeated.hpp>
 #include <cmath>
 

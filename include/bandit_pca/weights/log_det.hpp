@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bandit_pca/core/arguments.hpp>
 #include <bandit_pca/core/loops.hpp>
-#include <bandit_pca/spectral/column_kernels.hpp>
+#include <bandit_pca/kernels/column_kernels.hpp>
 #include <cmath>
 #include <utility>
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bandit_pca/core/archive.hpp>
 #include <bandit_pca/core/loops.hpp>
-#include <bandit_pca/spectral/add_scaled.hpp>
+#include <bandit_pca/kernels/add_scaled.hpp>
 #include <cmath>
 
 namespace bandit_pca::detail {

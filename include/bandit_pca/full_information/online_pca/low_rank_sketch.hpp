@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bandit_pca/full_information/online_pca/sample_block.hpp>
+#include <bandit_pca/kernels/strip_product.hpp>
 #include <bandit_pca/spectral/hermitian_solver.hpp>
-#include <bandit_pca/spectral/strip_product.hpp>
 #include <cmath>
 
 namespace bandit_pca::detail {

@@ -2,7 +2,7 @@
 
 #include <bandit_pca/core/archive.hpp>
 #include <bandit_pca/core/magnitude.hpp>
-#include <bandit_pca/spectral/inner_products.hpp>
+#include <bandit_pca/kernels/inner_products.hpp>
 
 namespace bandit_pca::detail {
 

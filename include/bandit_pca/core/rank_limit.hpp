@@ -7,7 +7,7 @@ namespace bandit_pca::detail {
 
 /// Returns k, if it is in [1, d] and a d×k matrix is no larger than the largest d×d one.
 inline Index require_rank(const char* name, Index dimension, Index rank) {
-  const Index most = max_dense_dimension * max_dense_dimension / require_dimension(dimension);
+  const Index most = max_matrix_entries / require_dimension(dimension);
   return require_count(name, rank, 1, (std::min)(dimension, most));
 }
 

@@ -2,7 +2,6 @@
 
 #include <bandit_pca/core/arguments.hpp>
 #include <bandit_pca/core/magnitude.hpp>
-#include <bandit_pca/spectral/lanes.hpp>
 #include <cmath>
 
 /// Checked copies that return their norm. The sum of squares alone clears nearly every input, and

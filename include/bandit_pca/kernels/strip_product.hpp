@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <bandit_pca/spectral/registers.hpp>
+#include <bandit_pca/kernels/registers.hpp>
 #include <concepts>
 
 namespace bandit_pca::detail {

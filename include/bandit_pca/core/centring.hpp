@@ -1,11 +1,11 @@
 #pragma once
 
 #include <bandit_pca/core/archive.hpp>
-#include <bandit_pca/full_information/measured_copy.hpp>
+#include <bandit_pca/core/measured_copy.hpp>
 #include <cmath>
 #include <cstdint>
 
-namespace bandit_pca {
+namespace bandit_pca::detail {
 
 /// The largest entry of a sample, in absolute value. Squares and their sums then stay finite.
 template <AnyScalar Scalar>
@@ -27,7 +27,7 @@ class Centring {
 
   Centring(Index dimension, bool enabled)
       : enabled_(enabled),
-        mean_(Vector<Wide>::Zero(detail::require_dimension(dimension))),
+        mean_(Vector<Wide>::Zero(require_dimension(dimension))),
         raw_(mean_),
         centred_(mean_) {}
 
@@ -44,12 +44,12 @@ class Centring {
 
   /// Counts the staged sample and moves the mean.
   void commit() {
-    if (!staged_) detail::fail<std::logic_error>("commit needs a staged sample, but there is none");
+    if (!staged_) fail<std::logic_error>("commit needs a staged sample, but there is none");
     staged_ = false;
     ++count_;
     if (!enabled_) return;
-    auto mean = detail::reals(mean_);
-    mean += (1 / static_cast<double>(count_)) * (detail::reals(raw_) - mean);
+    auto mean = reals(mean_);
+    mean += (1 / static_cast<double>(count_)) * (reals(raw_) - mean);
   }
 
   /// `stage` and `commit` together.
@@ -78,27 +78,24 @@ class Centring {
  private:
   template <ExpressionOf<Scalar> Source>
   static void read(const Source& sample, Vector<Wide>& values) {
-    if (detail::measured_vector("sample", sample, values) < max_sample_entry<Scalar>) return;
+    if (measured_vector("sample", sample, values) < max_sample_entry<Scalar>) return;
     if (const double found = largest(values); found > max_sample_entry<Scalar>) {
-      detail::fail("sample must have no entry beyond ", max_sample_entry<Scalar>, ", but has ",
-                   found);
+      fail("sample must have no entry beyond ", max_sample_entry<Scalar>, ", but has ", found);
     }
   }
 
-  static double largest(const Vector<Wide>& values) {
-    return detail::reals(values).cwiseAbs().maxCoeff();
-  }
+  static double largest(const Vector<Wide>& values) { return reals(values).cwiseAbs().maxCoeff(); }
 
   void centre(const Vector<Wide>& raw, Vector<Wide>& centred) const {
     const auto earlier = static_cast<double>(count_);
     const double shrinkage = std::sqrt(earlier / (earlier + 1));
-    detail::reals(centred) = shrinkage * (detail::reals(raw) - detail::reals(mean_));
+    reals(centred) = shrinkage * (reals(raw) - reals(mean_));
   }
 
-  friend class detail::Archive;
-  void fields(detail::Archive& archive) {
+  friend class Archive;
+  void fields(Archive& archive) {
     archive(enabled_, count_, mean_);
-    archive.require(detail::is_count(count_) && largest(mean_) <= 2 * max_sample_entry<Scalar>);
+    archive.require(is_count(count_) && largest(mean_) <= 2 * max_sample_entry<Scalar>);
   }
 
   bool enabled_;
@@ -109,4 +106,4 @@ class Centring {
   Vector<Wide> centred_;
 };
 
-}  // namespace bandit_pca
+}  // namespace bandit_pca::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/spectral/column_kernels.hpp>
+#include <bandit_pca/kernels/lanes.hpp>
 
 namespace bandit_pca::detail {
 
@@ -48,8 +48,8 @@ void add_scaled(Target&& y, typename Source::Scalar b, const Source& x) {
 template <Expression Source, Expression Target>
 void add_outer(double weight, const Source& x, Target& sum) {
   for (Index j = 0; j < x.size(); ++j) {
-    const Index rest = x.size() - j;
-    add_scaled(sum.col(j).tail(rest), weight * Eigen::numext::conj(x(j)), x.tail(rest));
+    const Index below = x.size() - j;
+    add_scaled(sum.col(j).tail(below), weight * Eigen::numext::conj(x(j)), x.tail(below));
   }
 }
 

@@ -1,5 +1,5 @@
-#include <bandit_pca/spectral/inner_products.hpp>
-#include <bandit_pca/spectral/strip_product.hpp>
+#include <bandit_pca/kernels/inner_products.hpp>
+#include <bandit_pca/kernels/strip_product.hpp>
 #include <support/catch.hpp>
 #include <support/dense.hpp>
 

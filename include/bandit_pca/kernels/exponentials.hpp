@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/spectral/column_kernels.hpp>
+#include <bandit_pca/kernels/lanes.hpp>
 #include <bit>
 #include <cstdint>
 #include <numbers>

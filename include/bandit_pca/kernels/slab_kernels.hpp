@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <bandit_pca/spectral/lanes.hpp>
+#include <bandit_pca/kernels/lanes.hpp>
 
 /// The two halves of a Householder reflection, in double precision, on a block whose height is a
 /// whole number of slabs. In a small matrix the ends of loops would otherwise take most of the

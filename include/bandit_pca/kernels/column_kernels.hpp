@@ -1,17 +1,10 @@
 #pragma once
 
-#include <bandit_pca/spectral/registers.hpp>
+#include <bandit_pca/kernels/registers.hpp>
 #include <cmath>
 #include <concepts>
 #include <cstring>
 #include <utility>
-
-// At -O2, g++ leaves loops of unknown length scalar, which would cost a factor of five here.
-#if defined(__GNUC__) && !defined(__clang__)
-#define BANDIT_PCA_VECTORISE [[gnu::optimize("vect-cost-model=dynamic")]]
-#else
-#define BANDIT_PCA_VECTORISE
-#endif
 
 /// The two passes over memory that a bandit round makes. Complex columns are treated as real ones
 /// of twice the length: a factor i (`Turn`) swaps neighbours, and needs no complex product. Eigen's
@@ -21,12 +14,14 @@ namespace bandit_pca::detail {
 /// Every rotation adds this, which is far below rounding. It keeps products of small sines from
 /// sinking into denormals, on which many processors are a hundred times slower.
 template <RealScalar Real>
-inline constexpr auto dust = static_cast<Real>(std::same_as<Real, float> ? 1e-18 : 1e-100);
+inline constexpr auto denormal_guard = static_cast<Real>(std::same_as<Real, float> ? 1e-18
+                                                                                   : 1e-100);
 
-/// Zeroes the entries that are only dust, before a product in which two of them would underflow.
+/// Zeroes the entries that are no more than that guard, before a product in which two of them would
+/// underflow.
 template <RealScalar Real>
-void sweep_dust(Index size, Real* x) {
-  for (Index k = 0; k < size; ++k) x[k] = std::abs(x[k]) < 1000 * dust<Real> ? 0 : x[k];
+void flush_tiny(Index size, Real* x) {
+  for (Index k = 0; k < size; ++k) x[k] = std::abs(x[k]) < 1000 * denormal_guard<Real> ? 0 : x[k];
 }
 
 /// `Count` reals that are worked on at once.
@@ -39,22 +34,22 @@ struct Lanes {
     std::memcpy(&value, from, sizeof value);
   }
 
-  /// Sets `to` to factor·this + `rest`, with this times i if `Turn`.
+  /// Sets `to` to factor·this + `addend`, with this times i if `Turn`.
   template <bool Turn>
-  [[gnu::always_inline]] void scale_into(Real* to, Real factor, const Value& rest) const {
+  [[gnu::always_inline]] void scale_into(Real* to, Real factor, const Value& addend) const {
     Value result;
     if constexpr (Turn) {
-      turn(result, factor, rest, std::make_index_sequence<Count>());
+      turn(result, factor, addend, std::make_index_sequence<Count>());
     } else {
-      result = factor * value + rest;
+      result = factor * value + addend;
     }
     std::memcpy(to, &result, sizeof result);
   }
 
   template <std::size_t... Lane>
-  [[gnu::always_inline]] void turn(Value& result, Real factor, const Value& rest,
+  [[gnu::always_inline]] void turn(Value& result, Real factor, const Value& addend,
                                    std::index_sequence<Lane...> /*lanes*/) const {
-    result = Value{(Lane % 2 == 0 ? -factor : factor)...} * Value{value[Lane ^ 1]...} + rest;
+    result = Value{(Lane % 2 == 0 ? -factor : factor)...} * Value{value[Lane ^ 1]...} + addend;
   }
 
   Value value;
@@ -92,7 +87,7 @@ struct Rotate {
   template <int Count>
   [[gnu::always_inline]] void step(Index k) const {
     const Lanes<Real, Count> first(x + k), second(y + k);
-    second.template scale_into<Turn>(x + k, -sin, cos * first.value + dust<Real>);
+    second.template scale_into<Turn>(x + k, -sin, cos * first.value + denormal_guard<Real>);
     first.template scale_into<Turn>(y + k, Turn ? -sin : sin, cos * second.value);
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/spectral/lanes.hpp>
+#include <bandit_pca/kernels/lanes.hpp>
 #include <cstring>
 #include <type_traits>
 

@@ -1,4 +1,4 @@
-#include <bandit_pca/full_information/centring.hpp>
+#include <bandit_pca/core/centring.hpp>
 #include <support/allocations.hpp>
 #include <support/catch.hpp>
 #include <support/dense.hpp>
@@ -6,7 +6,7 @@
 TEMPLATE_TEST_CASE("Centred samples sum to the exact scatter matrix", "", float, ComplexDouble) {
   bp::Random random(1);
   const bp::Matrix<TestType> samples = random.normal_matrix<TestType>(4, 30).array() + 10'000;
-  bp::Centring<TestType> centring(4, true);
+  bp::detail::Centring<TestType> centring(4, true);
   support::Dense scatter = support::Dense::Zero(4, 4);
   for (Index t = 0; t < samples.cols(); ++t) {
     const auto preview = centring.centred(samples.col(t));
@@ -21,7 +21,7 @@ TEMPLATE_TEST_CASE("Centred samples sum to the exact scatter matrix", "", float,
 }
 
 TEST_CASE("Centring that is off only checks") {
-  bp::Centring<double> centring(2, false);
+  bp::detail::Centring<double> centring(2, false);
   REQUIRE((centring.add(Eigen::RowVector2d(1, 2)) == Eigen::Vector2d(1, 2)));
   REQUIRE(centring.mean().isZero(0));
   for (const double bad : {support::nan, -support::infinity, -1e101}) {
