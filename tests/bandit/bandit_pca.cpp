@@ -1,6 +1,6 @@
 #include <bandit_pca/bandit/bandit_pca.hpp>
 #include <support/allocations.hpp>
-#include <support/conformance.hpp>
+#include <support/ask_and_tell.hpp>
 
 template class bp::BanditPca<ComplexFloat>;
 
@@ -25,6 +25,7 @@ struct BanditPcaSubject : support::BanditSubject<bp::BanditPca<Scalar>> {
 
 TEMPLATE_TEST_CASE("BanditPca conforms", "", ALL_SCALARS) {
   support::check_conformance<BanditPcaSubject<TestType>>();
+  support::check_ask_and_tell<BanditPcaSubject<TestType>>();
 }
 
 TEMPLATE_TEST_CASE("a round of BanditPca allocates nothing", "", ALL_SCALARS) {
@@ -70,62 +71,4 @@ TEST_CASE("BanditPca refuses bad starts and options") {
   CHECK(refused([] { L(bp::guess(Eigen::Matrix2d::Identity())); }));
   CHECK(refused([] { L(bp::in_basis(Eigen::Matrix2d::Ones())); }));
   CHECK(refused([] { L(bp::in_basis(Eigen::MatrixXd::Identity(3, 2))); }));
-}
-
-TEST_CASE("a ticket is answered once, and survives a refusal and a save") {
-  using support::refusal;
-  bp::BanditPca<> learner(4);
-  const auto first = learner.ask();
-  const auto second = learner.ask();
-  const Eigen::VectorXd pending = learner.predict();
-  const std::string before = support::saved(learner);
-  CHECK_FALSE(refusal([&] { learner.tell(first.ticket, support::nan); }).empty());
-  CHECK_FALSE(refusal<std::logic_error>([&] { learner.tell(0, 1); }).empty());
-  CHECK(support::saved(learner) == before);
-
-  learner = support::loaded<bp::BanditPca<>>(before);
-  learner.tell(first.ticket, 1);
-  learner.discard(second.ticket);
-  const auto third = learner.ask();
-  for (const bp::Ticket spent : {first.ticket, second.ticket}) {
-    CHECK_FALSE(refusal<std::logic_error>([&] { learner.tell(spent, 1); }).empty());
-    CHECK_FALSE(refusal<std::logic_error>([&] { learner.discard(spent); }).empty());
-  }
-  CHECK(learner.in_flight() == 1);
-  learner.tell(third.ticket, 2);
-  CHECK(learner.predict() == pending);
-  CHECK(learner.rounds() == 2);
-}
-
-TEST_CASE("tickets past the limit are refused") {
-  bp::BanditPca<float> learner(2);
-  bp::Ticket last = 0;
-  while (learner.in_flight() < bp::max_in_flight) last = learner.ask().ticket;
-  const std::string before = support::saved(learner);
-  CHECK_FALSE(support::refusal([&] { (void)learner.ask(); }).empty());
-  CHECK((support::saved(learner) == before));
-  learner.tell(last, 0);
-  CHECK(learner.ask().ticket != last);
-}
-
-TEMPLATE_TEST_CASE("a run with probes in flight continues bit for bit after a load", "", float,
-                   ComplexDouble) {
-  using L = bp::BanditPca<TestType>;
-  bp::Random random(2);
-  L calm(bp::guess(random.unit_vector(7)));
-  L busy = calm;
-  std::vector<typename L::Probe> flying;
-  for (int t = 0; t < 3000; ++t) {
-    if (flying.empty() || (flying.size() < 20 && random.index(2) == 0)) {
-      flying.push_back(calm.ask());
-      REQUIRE((busy.ask().direction == flying.back().direction));
-    } else {
-      std::swap(flying[random.index(std::ssize(flying))], flying.back());
-      const double loss = 0.1 * random.normal() - std::norm(flying.back().direction[t / 1500]);
-      for (L* learner : {&calm, &busy}) learner->tell(flying.back().ticket, loss);
-      flying.pop_back();
-    }
-    if (t < 50 || t % 50 == 0) busy = support::loaded<L>(support::saved(busy));
-  }
-  CHECK((support::saved(busy) == support::saved(calm)));
 }

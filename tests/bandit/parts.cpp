@@ -29,13 +29,13 @@ bp::detail::NoiseLevels noise_levels(double hub, double weak) {
 TEST_CASE("a running mean is the plain mean until its window is full, and then forgets") {
   bp::detail::RunningMean mean;
   for (const double value : {1, 2, 6}) mean.add(value);
-  mean.fold(10);
+  mean.close_batch(10);
   mean.add(7);
   CHECK(mean.batch_excess(1) == 3);
-  mean.fold(10);
+  mean.close_batch(10);
   CHECK(mean.mean() == 4);
   mean.add(10);
-  mean.fold(1);
+  mean.close_batch(1);
   CHECK(mean.mean() == 7);
 }
 

@@ -7,11 +7,12 @@
 #include <bandit_pca/bandit/parts/rate.hpp>
 #include <bandit_pca/bandit/parts/restart_watch.hpp>
 #include <bandit_pca/bandit/parts/screen.hpp>
-#include <bandit_pca/bandit/parts/tickets.hpp>
 #include <bandit_pca/bandit/start.hpp>
 #include <bandit_pca/core/learner.hpp>
 #include <bandit_pca/core/pending.hpp>
 #include <bandit_pca/core/saved_state.hpp>
+#include <bandit_pca/readings/loss_estimate.hpp>
+#include <bandit_pca/readings/tickets.hpp>
 #include <bandit_pca/spectral/eigensystem.hpp>
 #include <cstdint>
 #include <limits>
@@ -24,11 +25,6 @@ struct BanditPcaOptions {
   /// Left out, the learner watches for drift itself.
   std::optional<double> memory = std::nullopt;
   Seed seed = 0;
-};
-
-struct LossEstimate {
-  double mean;
-  double standard_error;
 };
 
 /// Finds the unit vector with the lowest loss from one number a try, in O(d) a round, with nothing
@@ -45,10 +41,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   using Feedback = double;
   using Options = BanditPcaOptions;
 
-  struct Probe {
-    Action direction;
-    Ticket ticket = 0;
-  };
+  using Probe = bandit_pca::Probe<Action>;
 
   explicit BanditPca(Index dimension, const Options& options = {})
       : memory_(checked_memory(options)),
@@ -70,10 +63,11 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   template <AnyScalar Given>
   requires ExpressionOf<Vector<Given>, Scalar>
   explicit BanditPca(const Guess<Given>& start, const Options& options = {})
-      : BanditPca(start.direction.size(), options) {
+      : BanditPca(start.directions.rows(), options) {
     const double strength = start.strength.value_or(usual_strength());
     detail::require_between("strength", strength, 0, 1e15);
-    detail::complete_basis(start.direction, system_.vectors());
+    detail::require_count("the guess's number of columns", start.directions.cols(), 1, 1);
+    detail::place_guess(start, system_.vectors());
     if (dimension() > 1) opening_ = detail::Opening(strength);
     drift_.begin(hub());
   }
@@ -109,13 +103,9 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     return probe;
   }
 
-  void tell(Ticket ticket, double loss) {
-    tickets_.require_known(ticket);
-    detail::require_loss(loss);
-    learn(tickets_.redeem(ticket), loss);
-  }
+  void tell(Ticket ticket, double loss) { learn(tickets_.answer(ticket, loss), loss); }
 
-  void discard(Ticket ticket) { tickets_.redeem(ticket); }
+  void discard(Ticket ticket) { tickets_.discard(ticket); }
 
   /// The hub: the direction with the lowest cumulative loss.
   [[nodiscard]] Action best() const { return system_.vector(weights_.hub()); }
@@ -256,7 +246,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
                                  : drift_.factor(hub(), rounds, evidence, events_.spacing());
     const double lead = rival - predictions_.losses()[weights_.hub()];
     // Answers come late, so with too little evidence the steps would overshoot for good.
-    const double least = (std::min)(1.0, 4 * tickets_.crowd(rounds) / evidence);
+    const double least = (std::min)(1.0, 4 * tickets_.delay(rounds) / evidence);
     const double factor = (std::max)(
         least, restart * drift * (memory_ ? 1 : rate_.seniority(rounds, lead, mean_gap)));
     for (double& value : detail::entries(system_.values())) value *= factor;
@@ -269,7 +259,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   void fold() {
     events_.fold();
     noise_.fold(dimension(), rate_.evidence(), sampler_.tilting(), events_.spacing());
-    recent_loss_.fold((std::max)(8.0, rate_.evidence() / 8));
+    recent_loss_.close_batch((std::max)(8.0, rate_.evidence() / 8));
   }
 
   [[gnu::noinline]] void reweigh(double mean_gap) {
@@ -303,8 +293,9 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   void fields(detail::Archive& archive) {
     archive(memory_, system_, weights_, sampler_, opening_, screen_, predictions_, events_, noise_,
             rate_, drift_, restarts_, recent_loss_, probe_, pending_, action_, random_, rounds_,
-            since_refresh_, period_);
-    tickets_.fields(archive, dimension());
+            since_refresh_, period_, tickets_);
+    tickets_.for_each(
+        [&](const auto& probe) { archive.require(probe.template valid<Scalar>(dimension())); });
     archive.require(memory_.value_or(1) >= 1 && probe_.valid<Scalar>(dimension()));
     archive.require(detail::is_count(rounds_) && detail::is_count(since_refresh_));
     archive.require(dimension() > 1 || !opening_.trying_guess());
@@ -324,7 +315,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   detail::DriftWatch<Scalar> drift_;
   detail::RestartWatch<Scalar> restarts_;
   detail::RunningMean recent_loss_;
-  detail::Tickets<Scalar> tickets_;
+  detail::Tickets<detail::HubProbe> tickets_;
   detail::HubProbe probe_;
   detail::Pending pending_;
   Action action_;

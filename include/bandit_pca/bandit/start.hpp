@@ -1,18 +1,17 @@
 #pragma once
 
 #include <bandit_pca/core/arguments.hpp>
-#include <bandit_pca/core/loops.hpp>
-#include <bandit_pca/kernels/add_scaled.hpp>
-#include <bandit_pca/kernels/column_kernels.hpp>
+#include <bandit_pca/core/random.hpp>
+#include <bandit_pca/spectral/householder.hpp>
 #include <cmath>
 #include <optional>
 
 namespace bandit_pca {
 
-/// A direction that is believed to be good. See `guess`.
+/// Directions that are believed to be good, a column each. See `guess`.
 template <AnyScalar Scalar>
 struct Guess {
-  Vector<Scalar> direction;
+  Matrix<Scalar> directions;
   std::optional<double> strength;
 };
 
@@ -22,21 +21,25 @@ struct StartingBasis {
   Matrix<Scalar> unitary;
 };
 
-/// Starts `BanditPca` from `vector`, of any length but 0, as if `strength` rounds had shown it to
-/// be best: by default 10d. The first ten rounds check it, and a guess that does worse than other
-/// directions is dropped.
+/// Starts a learner from a vector, or from the columns of a matrix, of any length but 0, as if
+/// `strength` rounds had shown them to be best. The learner checks the guess, and outgrows a wrong
+/// one.
 template <Expression Source>
-auto guess(const Source& vector, std::optional<double> strength = std::nullopt) {
+auto guess(const Source& directions, std::optional<double> strength = std::nullopt) {
   using Wide =
       std::conditional_t<ComplexScalar<typename Source::Scalar>, std::complex<double>, double>;
-  if (vector.rows() != 1 && vector.cols() != 1)
-    detail::fail("guess must be a vector, but is ", vector.rows(), "x", vector.cols());
-  Vector<Wide> direction(detail::require_dense_dimension(vector.size()));
-  detail::copy_vector("guess", vector, direction);
-  return Guess<Wide>{std::move(direction), strength};
+  const bool row = directions.rows() == 1;
+  const Index dimension = detail::require_dimension(row ? directions.cols() : directions.rows());
+  const Index columns = row ? 1 : directions.cols();
+  detail::require_count("the guess's number of columns", columns, 1, dimension);
+  if (strength) detail::require_between("strength", *strength, 0, 1e15);
+  Matrix<Wide> copy(directions.rows(), directions.cols());
+  detail::copy_matrix("guess", directions, copy);
+  copy.resize(dimension, columns);
+  return Guess<Wide>{std::move(copy), strength};
 }
 
-/// Starts `BanditPca` with the columns of `unitary` as its directions.
+/// Starts a learner with the columns of `unitary` as its directions.
 template <Expression Source>
 StartingBasis<typename Source::Scalar> in_basis(const Source& unitary) {
   const Index dimension = detail::require_dense_dimension(unitary.rows());
@@ -46,37 +49,55 @@ StartingBasis<typename Source::Scalar> in_basis(const Source& unitary) {
 
 namespace detail {
 
-/// Turns `basis` from the identity into a unitary matrix whose first column is `direction`,
-/// normalised: a Householder reflection, with that column's phase put right.
+/// Reflects the unitary `basis` so that its first columns are those of the guess, made orthonormal.
 template <AnyScalar Scalar, AnyScalar Given>
-void complete_basis(const Vector<Given>& direction, Matrix<Scalar>& basis) {
-  using Wide = DoubleOf<Scalar>;
-  Vector<Wide> unit(basis.rows());
-  copy_vector("guess", direction, unit);
-  const double largest = require_positive("the guess's largest entry", unit.cwiseAbs().maxCoeff());
-  for (Wide& entry : unit) entry /= largest;
-  unit.normalize();
-  const double first = std::abs(unit[0]);
-  Vector<Scalar> normal = unit.template cast<Scalar>();
-  normal[0] = Scalar(unit[0] + (first > 1e-150 ? unit[0] / first : Wide(1)));
-  for (Index j = 1; j < basis.cols(); ++j) {
-    const auto part = Scalar(Eigen::numext::conj(unit[j]) * (-1 / (1 + first)));
-    add_scaled<Scalar>(basis.rows(), 1, &basis(0, j), part, normal.data());
+void place_guess(const Guess<Given>& guess, Matrix<Scalar>& basis) {
+  const Index dimension = basis.rows();
+  require_count("the guess's number of rows", guess.directions.rows(), dimension, dimension);
+  Vector<Scalar> scaled(dimension);
+  for (Index k = 0; k < guess.directions.cols(); ++k) {
+    const Given* column = &guess.directions(0, k);
+    double largest = 0;
+    for (Index i = 0; i < dimension; ++i)
+      largest = (std::max<double>)(largest, std::abs(column[i]));
+    require_positive("the guess's largest entry", largest);
+    for (Index i = 0; i < dimension; ++i) scaled[i] = Scalar(DoubleOf<Given>(column[i]) / largest);
+    if (reflect_into_column(scaled.data(), k, basis) < 1e-4) {
+      fail("the guess's columns must be independent, but column ", k,
+           " is in the span of those before");
+    }
   }
-  basis.col(0) = unit.template cast<Scalar>();
 }
 
-/// Copies `unitary`, which must be so up to single precision, and polishes off its rounding.
+/// The largest entry of U*U − I, or one near it, in O(d²). A random vector shows which column of
+/// that matrix is largest, and the column is then formed.
+template <AnyScalar Scalar>
+double unitarity_error(const Matrix<Scalar>& basis, Random& random) {
+  Vector<Scalar> x(basis.cols());
+  random.fill_normal(x);
+  Vector<Scalar> excess = basis.adjoint() * (basis * x) - x;
+  Index worst = 0;
+  if (!all_finite(excess.size(), excess.data())) return 1;
+  excess.cwiseAbs2().maxCoeff(&worst);
+  excess.noalias() = basis.adjoint() * basis.col(worst);
+  excess[worst] -= 1;
+  return std::sqrt(excess.cwiseAbs2().maxCoeff());
+}
+
+/// Copies `unitary`, which must be so up to single precision. One that is much coarser than
+/// `Scalar` is polished, in O(d³).
 template <AnyScalar Scalar, AnyScalar Given>
 void copy_unitary(const Matrix<Given>& unitary, Matrix<Scalar>& basis) {
   copy_matrix("basis", unitary, basis);
   flush_tiny(basis.size() * real_parts<Scalar>, parts(basis.data()));
+  const double fine = std::pow(Eigen::NumTraits<Scalar>::epsilon(), 0.7);
+  Random random;
   for (int pass = 0; pass < 2; ++pass) {
+    const double error = (std::max)(unitarity_error(basis, random), unitarity_error(basis, random));
+    require_between("the largest entry of basis* basis - I", error, 0, 1e-4);
+    if (error < fine) return;
     Matrix<Scalar> excess = basis.adjoint() * basis;
     excess.diagonal().array() -= 1;
-    const double error = std::sqrt(excess.cwiseAbs2().template maxCoeff<Eigen::PropagateNaN>());
-    require_between("the largest entry of basis* basis - I", error, 0, 1e-4);
-    if (error < 64 * Eigen::NumTraits<Scalar>::epsilon()) return;
     excess *= RealOf<Scalar>{0.5};
     basis -= basis * excess;
   }

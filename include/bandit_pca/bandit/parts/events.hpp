@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/bandit/parts/running_mean.hpp>
+#include <bandit_pca/readings/running_mean.hpp>
 #include <utility>
 
 namespace bandit_pca::detail {
@@ -10,7 +10,7 @@ namespace bandit_pca::detail {
 class Events {
  public:
   void add(double loss) { changes_.add(std::exchange(last_, loss) != loss ? 1 : 0); }
-  void fold() { changes_.fold(window * spacing()); }
+  void fold() { changes_.close_batch(window * spacing()); }
 
   /// The mean rounds between events: 1 unless the readings are discrete.
   [[nodiscard]] double spacing() const {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/bandit/parts/running_mean.hpp>
+#include <bandit_pca/readings/running_mean.hpp>
 #include <bandit_pca/sampling/hub_sampler.hpp>
 #include <cmath>
 
@@ -27,9 +27,9 @@ class NoiseLevels {
     const double least =
         spacing * (std::max)(least_window, window_a_direction * static_cast<double>(dimension));
     const double window = (std::max)(least, window_share * evidence);
-    hub_.fold(window);
-    tilted_.fold((std::max)(spacing * least_window, window * tilting));
-    weak_.fold(least);
+    hub_.close_batch(window);
+    tilted_.close_batch((std::max)(spacing * least_window, window * tilting));
+    weak_.close_batch(least);
     precision_ = hub() > 1e-300 ? 1 / hub() : 0;
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/bandit/parts/running_mean.hpp>
+#include <bandit_pca/readings/running_mean.hpp>
 #include <bandit_pca/core/loops.hpp>
 #include <cmath>
 
@@ -50,7 +50,7 @@ class RestartWatch {
     const double outdone = (std::max)(0.0, usual_.mean() - rival - std::sqrt(rival_variance) / 2);
     const bool testing = gap > 0 && usual_.count() > 0;
     rise_ = testing ? (std::max)(0.0, rise_ + usual_.batch_excess(slack * gap - outdone)) : 0;
-    usual_.fold(evidence);
+    usual_.close_batch(evidence);
     if (on_trial_ && quiet_ > trial * least_patience_) {
       on_trial_ = false;
       if (std::norm(dot(abandoned_.size(), abandoned_.data(), hub)) < 0.5)

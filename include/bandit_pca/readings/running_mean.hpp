@@ -14,7 +14,7 @@ class RunningMean {
   }
 
   /// Closes the batch. All that came before counts as at most `window` values.
-  void fold(double window) {
+  void close_batch(double window) {
     count_ = (std::min)(count_, window) + batch_count_;
     if (batch_count_ > 0) mean_ += batch_excess() / count_;
     batch_sum_ = 0;
@@ -29,6 +29,8 @@ class RunningMean {
   [[nodiscard]] double batch_excess(double margin = 0) const {
     return batch_sum_ - batch_count_ * (mean_ + margin);
   }
+
+  [[nodiscard]] bool never_negative() const { return mean_ >= 0 && batch_sum_ >= 0; }
 
  private:
   friend class Archive;

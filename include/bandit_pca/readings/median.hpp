@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+
+/// The level and spread of a few readings, in a form that one wild reading does not move.
+namespace bandit_pca::detail {
+
+/// Entry `rank` of the first `count`, were they sorted.
+template <std::size_t Size>
+[[gnu::noinline]] double ranked(std::array<double, Size> values, std::size_t count,
+                                std::size_t rank) {
+  for (double* next = values.data(); next <= &values[rank]; ++next) {
+    std::iter_swap(next, std::min_element(next, values.data() + count));
+  }
+  return values[rank];
+}
+
+/// Of the first `count`.
+template <std::size_t Size>
+double median(const std::array<double, Size>& values, std::size_t count = Size) {
+  return ranked(values, count, count > 0 ? (count - 1) / 2 : 0);
+}
+
+/// The distance from `centre` that two in three lie within: for normal readings, their deviation.
+template <std::size_t Size>
+double spread(std::array<double, Size> values, double centre) {
+  for (double& value : values) value = std::abs(value - centre);
+  return ranked(values, Size, 2 * Size / 3);
+}
+
+}  // namespace bandit_pca::detail

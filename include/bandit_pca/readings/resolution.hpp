@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/core/archive.hpp>
+#include <cmath>
+#include <utility>
+
+namespace bandit_pca::detail {
+
+/// Watches the changes from one reading to the next, which tell of the detector whatever the probe.
+class Resolution {
+ public:
+  void add(double reading) {
+    const double change = std::abs(reading - std::exchange(last_, reading));
+    if (change == 0) return;
+    if (!varied()) return start(change);
+    step_ = (std::min)(step_growth * step_, change);
+    fine_run_ =
+        (std::min)(fine_run_ + 1, lasting_run) * static_cast<int>(fine_share * usual_ > change);
+    usual_ *= change < usual_ ? usual_down : usual_up;
+  }
+
+  /// Starts again, after this reading.
+  void restart(double reading) {
+    *this = {};
+    last_ = reading;
+  }
+
+  /// Whether any reading has differed from the one before.
+  [[nodiscard]] bool varied() const { return step_ > 0; }
+
+  /// The least recent change: one count of a counter, and next to nothing on an analogue detector.
+  [[nodiscard]] double step() const { return step_; }
+
+  /// Whether the changes have for long been far finer than usual, as when the gain has fallen.
+  [[nodiscard]] bool shrunk() const { return fine_run_ >= lasting_run; }
+
+ private:
+  /// Lets the step recover from a change that was small by chance.
+  static constexpr double step_growth = 1.02;
+  /// With these steps `usual_` settles where a fifth of the changes are below it. So a run of fine
+  /// changes has a chance under 5^−`lasting_run`, whatever their distribution.
+  static constexpr double usual_up = 1.01;
+  static constexpr double usual_down = 0.961;
+  static constexpr double fine_share = 0.25;
+  static constexpr int lasting_run = 16;
+
+  void start(double change) { step_ = usual_ = change; }
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(last_, step_, usual_, fine_run_);
+    archive.require(step_ >= 0 && usual_ >= 0 && fine_run_ >= 0 && fine_run_ <= lasting_run);
+  }
+
+  double last_ = 0;
+  double step_ = 0;
+  double usual_ = 0;
+  int fine_run_ = 0;
+};
+
+}  // namespace bandit_pca::detail
