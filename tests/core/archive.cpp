@@ -9,12 +9,11 @@ TEST_CASE("fields that straddle blocks keep their bytes, their order and their c
   bp::Random random(size);
   bp::Vector<float> lead = random.unit_vector<float>(3);
   bp::Vector<double> whole = random.unit_vector(size);
-  bp::Vector<double> even = random.unit_vector(size);
-  bp::Vector<double> odd = random.unit_vector(size);
+  bp::Vector<double> single = random.unit_vector(size);
   const auto fields = [&](bp::detail::Archive archive) {
     archive.range(lead.data(), 3);
     archive.range(whole.data(), size);
-    archive.interleaved(even, odd, size);
+    for (double& value : single) archive(value);
     return archive.size();
   };
 
@@ -26,10 +25,7 @@ TEST_CASE("fields that straddle blocks keep their bytes, their order and their c
   };
   for (const float value : lead) append(value);
   for (const double value : whole) append(value);
-  for (Index k = 0; k < size; ++k) {
-    append(even[k]);
-    append(odd[k]);
-  }
+  for (const double value : single) append(value);
   const std::uint64_t sum = bp::detail::checksum(expected.data(), expected.size());
 
   std::stringstream stream;
@@ -39,11 +35,11 @@ TEST_CASE("fields that straddle blocks keep their bytes, their order and their c
   REQUIRE(writer.flush() == sum);
   REQUIRE((stream.str() == expected));
 
-  const std::array before{whole, even, odd};
-  for (auto* vector : {&whole, &even, &odd}) vector->setZero();
+  const std::array before{whole, single};
+  for (auto* vector : {&whole, &single}) vector->setZero();
   bp::detail::ByteReader reader(stream, expected.size() / 4);
   REQUIRE(reader.sum() == sum);
   fields(bp::detail::Archive(reader));
   REQUIRE(reader.left() == 0);
-  REQUIRE((before == std::array{whole, even, odd}));
+  REQUIRE((before == std::array{whole, single}));
 }

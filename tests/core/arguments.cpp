@@ -1,4 +1,4 @@
-#include <bandit_pca/core/arguments.hpp>
+#include <bandit_pca/core/measured_copy.hpp>
 #include <support/catch.hpp>
 
 using support::refusal;

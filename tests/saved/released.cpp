@@ -1,45 +1,142 @@
-// The files in format1/ were saved by the first release. They must load for ever: never rewrite
-// one.
+// Each folder beside this file holds states that a release saved, and in values.txt what that
+// release made of them. They must load for ever: never rewrite one.
 
 #include <builds/learners.hpp>
 #include <filesystem>
 #include <fstream>
+#include <iomanip>
 #include <support/catch.hpp>
 
 namespace {
 
-constexpr int rounds_played = 1237;
+struct Folder {
+  std::string name;
+  Index dimension;
+  int rounds;
+  /// The target is the first axis, plus this times a random unit vector.
+  float tilt;
 
-/// Rewards the first axis, with some disturbance.
-template <bp::Learner L>
-void play_first_axis(L& learner, int rounds) {
-  using Scalar = typename L::Scalar;
-  bp::Random random(learner.rounds(), 2);
-  for (int t = 0; t < rounds; ++t) {
-    bp::Vector<Scalar> x = random.unit_vector<Scalar>(learner.dimension()) / 8;
-    x[0] += 0.8F;
-    learners::play(learner, x);
+  [[nodiscard]] std::string path(const std::string& file = "") const {
+    return SOURCE_DIR "/tests/saved/" + name + '/' + file;
   }
+
+  template <bp::AnyScalar Scalar>
+  [[nodiscard]] bp::Vector<Scalar> target() const {
+    bp::Vector<Scalar> direction = tilt * bp::Random(1, 2).unit_vector<Scalar>(dimension);
+    direction[0] += 1;
+    return direction.normalized();
+  }
+};
+
+/// New states go to the last.
+std::vector<Folder> folders() {
+  return {{"format1", 4, 1'237, 0}, {"format1-trained", 20, 100'003, 1}};
 }
 
-template <bp::Learner L>
-bool prefers_first_axis(const L& learner) {
+/// How much of `target` an action holds.
+template <bp::Learner L, bp::PlainObject Action>
+double share(const Action& action, const bp::Vector<typename L::Scalar>& target) {
   if constexpr (learners::PlaysSets<L>) {
-    return learner.best()[0] == 0;
+    return action[0] == 0 ? 1 : 0;
+  } else if constexpr (learners::PlaysMixtures<L>) {
+    return action[0];
   } else {
-    return learners::best_of(learner).row(0).squaredNorm() > 0.8;
+    return (action.adjoint() * target).squaredNorm();
   }
 }
 
-/// Calls `visit(path, learner)` with a new learner for each file.
+/// Shares of the target over some rounds.
+struct Progress {
+  double least_of_best = 1;
+  double mean_of_play = 0;
+};
+
+/// Rewards the folder's target, with some disturbance.
+template <bp::Learner L>
+Progress train(L& learner, const Folder& folder, int rounds) {
+  using Scalar = typename L::Scalar;
+  const bp::Vector<Scalar> target = folder.target<Scalar>();
+  bp::Random random(learner.rounds(), 2);
+  Progress progress;
+  for (int t = 0; t < rounds; ++t) {
+    if (t % 10 == 0) {
+      const double held = share<L>(learners::best_of(learner), target);
+      progress.least_of_best = (std::min)(progress.least_of_best, held);
+    }
+    // A kernel's action is not in the samples' coordinates.
+    if constexpr (!requires { learner.components(); }) {
+      progress.mean_of_play += share<L>(learner.predict(), target) / rounds;
+    }
+    learners::play(learner, random.unit_vector<Scalar>(folder.dimension) / 8 + 0.8F * target);
+  }
+  return progress;
+}
+
+/// A line of values.txt.
+struct Values {
+  /// Rounds that are played after loading.
+  static constexpr int further_rounds = 500;
+
+  std::int64_t rounds = 0;
+  Progress progress;
+  std::vector<ComplexDouble> best;
+
+  template <bp::Learner L>
+  static Values of(L learner, const Folder& folder) {
+    Values values;
+    values.rounds = learner.rounds();
+    const auto best = learners::best_of(learner);
+    values.best.assign(best.data(), best.data() + best.size());
+    values.progress = train(learner, folder, further_rounds);
+    return values;
+  }
+
+  static Values read(const Folder& folder, const std::string& name) {
+    std::ifstream file(folder.path("values.txt"));
+    for (std::string word; file >> word && word != name;) std::getline(file, word);
+    Values values;
+    file >> values.rounds >> values.progress.least_of_best >> values.progress.mean_of_play;
+    REQUIRE(file.good());
+    for (ComplexDouble entry; file.peek() == ' ' && file >> entry;) values.best.push_back(entry);
+    return values;
+  }
+
+  void append(const Folder& folder, const std::string& name) const {
+    std::ofstream file(folder.path("values.txt"), std::ios::app);
+    file << name << ' ' << rounds << ' ' << progress.least_of_best << ' ' << progress.mean_of_play;
+    for (const ComplexDouble entry : best) file << ' ' << std::setprecision(10) << entry;
+    REQUIRE((file << '\n').flush().good());
+  }
+};
+
+/// Compares `best()` a column at a time, each up to its phase.
+void check_same(const Values& found, const Values& then, Index dimension, double tolerance) {
+  CHECK(found.rounds == then.rounds);
+  REQUIRE(found.best.size() == then.best.size());
+  const auto size = static_cast<Index>(then.best.size());
+  const Index rows = (std::min)(dimension, size);
+  for (Index first = 0; first < size; first += rows) {
+    const auto now = Eigen::VectorXcd::Map(found.best.data() + first, rows);
+    const auto before = Eigen::VectorXcd::Map(then.best.data() + first, rows);
+    CHECK((now * std::polar(1.0, std::arg(now.dot(before))) - before).norm() < tolerance);
+  }
+  CHECK(found.progress.least_of_best > then.progress.least_of_best - 0.02);
+  // Other draws may be made: allow four deviations of the difference of two such means.
+  const double play = then.progress.mean_of_play;
+  const double deviation = std::sqrt(2 * std::abs(play * (1 - play)) / Values::further_rounds);
+  CHECK(found.progress.mean_of_play > play - 4 * deviation - 0.01);
+}
+
+/// Calls `visit(name, learner)` with a new learner for each file that the folder might have.
 template <bp::AnyScalar Scalar, class Visitor>
-void for_each_file(Visitor visit) {
-  learners::for_each_saveable<Scalar>({.dimension = 4}, [&](std::string name, const auto& learner) {
-    std::erase_if(name, [](char letter) { return letter == ',' || letter == ' '; });
-    name += bp::ComplexScalar<Scalar> ? "-complex-float" : "-double";
-    CAPTURE(name);
-    visit(SOURCE_DIR "/tests/saved/format1/" + name + ".state", learner);
-  });
+void for_each_file(const Folder& folder, Visitor visit) {
+  learners::for_each_saveable<Scalar>(
+      {.dimension = folder.dimension}, [&](std::string name, const auto& learner) {
+        std::erase_if(name, [](char letter) { return letter == ',' || letter == ' '; });
+        name += bp::ComplexScalar<Scalar> ? "-complex-float.state" : "-double.state";
+        CAPTURE(folder.name, name);
+        visit(name, learner);
+      });
 }
 
 std::string read_file(const std::string& path) {
@@ -48,40 +145,42 @@ std::string read_file(const std::string& path) {
   return bytes.str();
 }
 
-/// The state with every count of `rounds_played` raised by `more`, and its checksum mended.
-std::string aged(std::string state, std::uint64_t more) {
-  const auto bytes = [](std::uint64_t value) {
-    value = bp::detail::little_endian(value);
-    return std::string(reinterpret_cast<const char*>(&value), sizeof value);
-  };
-  state.resize(state.size() - 8);
-  for (std::size_t at = 4 * bp::detail::Header::words; at < state.size(); at += 4) {
-    if (state.substr(at, 8) == bytes(rounds_played))
-      state.replace(at, 8, bytes(more + rounds_played));
-  }
-  return state + bytes(bp::detail::checksum(state.data(), state.size()));
-}
-
 }  // namespace
 
-TEMPLATE_TEST_CASE("released states load whole, and run on", "", double, ComplexFloat) {
-  for_each_file<TestType>([]<bp::Learner L>(const std::string& path, const L&) {
-    L learner = support::loaded<L>(read_file(path));
-    CHECK(learner.rounds() == rounds_played);
-    CHECK(prefers_first_axis(learner));
-    if constexpr (requires { learner.in_flight(); }) CHECK(learner.in_flight() == 1);
-    play_first_axis(learner, 100);
-    CHECK(prefers_first_axis(learner));
-  });
+TEST_CASE("released states load with the same values, and go on without a dip") {
+  for (const Folder& folder : folders()) {
+    int loaded = 0;
+    const auto check = [&]<bp::Learner L>(const std::string& name, const L&) {
+      if (!std::filesystem::exists(folder.path(name))) return;
+      ++loaded;
+      const L learner = support::loaded<L>(read_file(folder.path(name)));
+      const Values then = Values::read(folder, name);
+      const double tolerance = bp::ComplexScalar<typename L::Scalar> ? 1e-3 : 1e-6;
+      check_same(Values::of(learner, folder), then, folder.dimension, tolerance);
+      if constexpr (requires { learner.in_flight(); }) CHECK(learner.in_flight() == 1);
+      INFO("with its working state rebuilt");
+      check_same(Values::of(support::rebuilt(learner), folder), then, folder.dimension, tolerance);
+    };
+    for_each_file<double>(folder, check);
+    for_each_file<ComplexFloat>(folder, check);
+    CHECK(loaded == std::ranges::count(read_file(folder.path("values.txt")), '\n'));
+    CHECK(loaded > 0);
+  }
 }
 
 TEST_CASE("every learner counts past 32 bits") {
-  for_each_file<double>([]<bp::Learner L>(const std::string& path, const L&) {
-    const std::int64_t more = std::int64_t{3} << 32;
-    L learner = support::loaded<L>(aged(read_file(path), more));
-    play_first_axis(learner, 100);
-    CHECK(learner.rounds() == more + rounds_played + 100);
-    CHECK(prefers_first_axis(learner));
+  const Folder folder = folders().front();
+  const std::int64_t start = (std::int64_t{3} << 32) - 50;
+  for_each_file<double>(folder, [&]<bp::Learner L>(const std::string& name, const L&) {
+    std::string state = read_file(folder.path(name));
+    if (state.empty()) return;
+    for (std::size_t at = 4 * bp::detail::Header::words; at + 16 <= state.size(); at += 4) {
+      if (std::cmp_equal(support::integer_at(state, at), folder.rounds))
+        state = support::with_integer(state, at, start);
+    }
+    L learner = support::loaded<L>(state);
+    CHECK(train(learner, folder, 100).least_of_best > 0.8);
+    CHECK(learner.rounds() == start + 100);
   });
 }
 
@@ -90,21 +189,20 @@ TEST_CASE("a state of another learner or scalar type is refused by name") {
   CHECK(support::refusal<std::runtime_error>(
             [&] { support::loaded<bp::BanditPca<ComplexFloat>>(bytes); }) ==
         "bandit_pca: load: expected a BanditPca<complex<float>>, but found a BanditPca<double>");
-  CHECK_FALSE(support::refusal<std::runtime_error>([&] {
-                support::loaded<bp::LogDetOmd<double>>(bytes);
-              }).empty());
+  CHECK(support::refuses<std::runtime_error>(
+      "LogDetOmd", [&] { support::loaded<bp::LogDetOmd<double>>(bytes); }));
 }
 
-// Not a test, and run only by name: `test_saved [write]` adds the files of a new learner.
+// Not a test, and run only by name: `test_saved [write]` adds the files that the last folder lacks.
 TEMPLATE_TEST_CASE("write the missing states", "[.][write]", double, ComplexFloat) {
-  for_each_file<TestType>([](const std::string& path, auto learner) {
-    if (std::filesystem::exists(path)) return;
-    play_first_axis(learner, rounds_played);
+  const Folder folder = folders().back();
+  for_each_file<TestType>(folder, [&](const std::string& name, auto learner) {
+    if (std::filesystem::exists(folder.path(name))) return;
+    train(learner, folder, folder.rounds);
     if constexpr (requires { learner.ask(); }) (void)learner.ask();
     learner.predict();
-    std::ofstream file(path, std::ios::binary);
+    std::ofstream file(folder.path(name), std::ios::binary);
     learner.save(file);
-    file.close();
-    CHECK(file.good());
+    Values::of(learner, folder).append(folder, name);
   });
 }

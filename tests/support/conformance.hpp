@@ -102,6 +102,7 @@ void check_run(int seed, int rounds) {
 }
 
 /// States follow each other in a stream, and one that is cut or changed anywhere is refused.
+/// One whose working state must be rebuilt keeps its open round, and runs on.
 template <Subject S>
 void check_saved_state() {
   using L = typename S::Learner;
@@ -129,6 +130,15 @@ void check_saved_state() {
     refusals += (refused(changed) ? 1 : 0) + (refused(bytes.substr(0, at)) ? 1 : 0);
   }
   REQUIRE(refusals == 2 * bytes.size());
+
+  L other_release = rebuilt(learner);
+  REQUIRE(other_release.rounds() == learner.rounds());
+  REQUIRE((other_release.predict() == learner.predict()));
+  for (int t = 0; t < 20; ++t) {
+    S::check_state(other_release);
+    S::check_action(other_release, other_release.predict());
+    S::feed(other_release, random, 1);
+  }
 
   std::ostream broken(nullptr);
   REQUIRE(refusal<std::runtime_error>([&] { learner.save(broken); }) != "");

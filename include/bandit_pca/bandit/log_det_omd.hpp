@@ -91,13 +91,16 @@ class LogDetOmd : public detail::Saveable<LogDetOmd<S, SamplerType>> {
   static constexpr std::string_view saved_name = SamplerType::saved_name;
   static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
   [[nodiscard]] detail::Shape shape() const { return {dimension()}; }
-  static Index least_saved(detail::Shape shape) { return shape.dimension * shape.dimension; }
+  static std::int64_t least_saved(detail::Shape shape) {
+    return std::int64_t{shape.dimension} * shape.dimension;
+  }
   static LogDetOmd blank(detail::Shape shape) { return LogDetOmd(shape.dimension, {.eta = 1}); }
 
   void fields(detail::Archive& archive) {
     archive(eta_, inverse_, weights_, action_, random_, pending_, rounds_);
     probe_.fields(archive, dimension());
     archive.require(eta_ > 0 && eta_ <= max_eta && detail::is_count(rounds_));
+    if (archive.rebuilding()) weights_.renormalise(inverse_.values());
   }
 
   double eta_;

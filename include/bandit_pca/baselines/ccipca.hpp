@@ -86,12 +86,12 @@ class Ccipca {
     if (scale < rounding) return;
     const double a = kept * variances_(j) / scale;
     const double step = (1 - kept) / scale;
-    const double reach = a + step * energy;
-    const double length = std::sqrt(a * a + step * std::norm(overlap) * (a + reach));
+    const double overlap_gain = a + step * energy;
+    const double length = std::sqrt(a * a + step * std::norm(overlap) * (a + overlap_gain));
     if (length < 1e-100) return;
     detail::add_scaled<Wide>(dimension(), a / length, direction.data(), step * overlap / length,
                              residual_.data());
-    detail::add_scaled(residual_, -reach / length * Eigen::numext::conj(overlap), direction);
+    detail::add_scaled(residual_, -overlap_gain / length * Eigen::numext::conj(overlap), direction);
     variances_(j) = scale * length;
   }
 

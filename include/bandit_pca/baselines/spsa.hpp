@@ -102,7 +102,7 @@ class Spsa {
     for (int draw = 0; draw < most_draws && dimension() > 1 && tangent_scale_ == 0; ++draw) {
       draw_signs();
       detail::add_scaled(tangent_, -centre_.dot(tangent_), centre_);
-      const double square = detail::reals(tangent_).squaredNorm();
+      const double square = detail::squared_length(tangent_);
       if (square > 0.01) tangent_scale_ = 1 / std::sqrt(square);
     }
   }

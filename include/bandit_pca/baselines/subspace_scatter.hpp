@@ -21,7 +21,7 @@ class SubspaceScatter {
   double add(const Source& sample) {
     const Vector<Wide>& x = centring_.add(sample);
     add_outer(1, x, lower_);
-    return reals(x).squaredNorm();
+    return squared_length(x);
   }
 
   /// The k leading eigenvectors of a Hermitian matrix, given its lower triangle.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bandit_pca/core/arguments.hpp>
 #include <bandit_pca/core/bytes.hpp>
@@ -117,24 +116,6 @@ class Archive {
       section_.size += count * sizeof(std::uint64_t);
     } else {
       for (Index k = 0; k < count; ++k) visit(values[k]);
-    }
-  }
-
-  /// Visits the first `count` entries of two vectors, in alternation.
-  void interleaved(Vector<double>& even, Vector<double>& odd, Index count) {
-    constexpr Index block = 32;
-    std::array<double, 2 * block> pairs{};
-    for (Index start = 0; start < count; start += block) {
-      const Index size = (std::min)(block, count - start);
-      for (Index k = 0; section_.writer != nullptr && k < size; ++k) {
-        pairs[2 * k] = even[start + k];
-        pairs[2 * k + 1] = odd[start + k];
-      }
-      range(pairs.data(), 2 * size);
-      for (Index k = 0; loading() && k < size; ++k) {
-        even[start + k] = pairs[2 * k];
-        odd[start + k] = pairs[2 * k + 1];
-      }
     }
   }
 

@@ -132,20 +132,4 @@ void copy_matrix(const char* name, const Source& source, Matrix<Scalar>& workspa
   require_finite(name, workspace);
 }
 
-/// As `copy_matrix`, for a matrix that is Hermitian up to the rounding of its own scalar type or
-/// the workspace's, whichever is coarser.
-template <AnyScalar Scalar, ExpressionOf<Scalar> Source>
-void copy_hermitian(const char* name, const Source& source, Matrix<Scalar>& workspace) {
-  copy_matrix(name, source, workspace);
-  using SourceReal = typename Eigen::NumTraits<typename Source::Scalar>::Real;
-  const double epsilon = (std::max<double>)(std::numeric_limits<RealOf<Scalar>>::epsilon(),
-                                            std::numeric_limits<SourceReal>::epsilon());
-  const double allowed = std::sqrt(epsilon) * workspace.cwiseAbs().maxCoeff();
-  const double found = (workspace - workspace.adjoint()).cwiseAbs().maxCoeff();
-  if (found > allowed) {
-    fail(name, " must be Hermitian to within ", allowed, ", but differs from its adjoint by ",
-         found);
-  }
-}
-
 }  // namespace bandit_pca::detail

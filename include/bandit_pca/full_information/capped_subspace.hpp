@@ -3,11 +3,12 @@
 #include <bandit_pca/core/centring.hpp>
 #include <bandit_pca/core/rank_limit.hpp>
 #include <bandit_pca/core/saved_state.hpp>
+#include <bandit_pca/full_information/capped_step.hpp>
 #include <bandit_pca/full_information/component_order.hpp>
 #include <bandit_pca/sampling/systematic.hpp>
+#include <bandit_pca/spectral/compose.hpp>
 #include <bandit_pca/spectral/partial_basis.hpp>
 #include <bandit_pca/weights/largest.hpp>
-#include <bandit_pca/weights/mirror_weights.hpp>
 #include <utility>
 
 namespace bandit_pca::detail {
@@ -30,7 +31,7 @@ class CappedSubspace : public Saveable<Derived> {
     if (!std::exchange(pending_, true)) {
       const Index count = systematic_sample_into(chances().tail(stored_rank()),
                                                  dimension() - stored_rank(), random_, chosen_);
-      basis_.gather(chosen_, count, random_, action_);
+      basis_.write_basis(chosen_, count, random_, action_);
     }
     return action_;
   }
@@ -42,7 +43,8 @@ class CappedSubspace : public Saveable<Derived> {
     pending_ = false;
   }
 
-  /// The span of the k likeliest directions, with its columns by decreasing variance.
+  /// The heaviest part of the play: the span of its k likeliest directions, with the columns by
+  /// decreasing variance. Like the play, it follows recent samples.
   [[nodiscard]] Action best() const {
     ComponentOrder<Scalar> order = order_;
     Vector<Index> chosen(chosen_.size());
@@ -53,10 +55,10 @@ class CappedSubspace : public Saveable<Derived> {
   /// E[P], as a d×d matrix.
   [[nodiscard]] Matrix<Scalar> mean_projector() const {
     require_dense_dimension(dimension());
-    const double rest = chances()[0];
+    const double repeated = chances()[0];
     Matrix<Scalar> projector =
-        compose<Scalar>(basis_.vectors(), (chances().tail(stored_rank()) - rest).matrix());
-    projector.diagonal().array() += static_cast<RealOf<Scalar>>(rest);
+        compose<Scalar>(basis_.vectors(), (chances().tail(stored_rank()) - repeated).matrix());
+    projector.diagonal().array() += static_cast<RealOf<Scalar>>(repeated);
     return projector;
   }
 
@@ -66,7 +68,7 @@ class CappedSubspace : public Saveable<Derived> {
     const auto misses = (1 - offset) - sign * weights_.probabilities().array();
     const auto x = centring_.centred(sample);
     const Eigen::ArrayXd inside = basis_.coordinates_of(x).cwiseAbs2();
-    const double outside = (std::max)(0.0, reals(x).squaredNorm() - inside.sum());
+    const double outside = (std::max)(0.0, squared_length(x) - inside.sum());
     return (misses.tail(stored_rank()) * inside).sum() + misses[0] * outside;
   }
 
@@ -94,8 +96,6 @@ class CappedSubspace : public Saveable<Derived> {
   /// A direction with probability p in the weights is played with chance offset + sign·p.
   static constexpr double offset = Side == Weighs::kept ? 0 : 1;
   static constexpr double sign = Side == Weighs::kept ? 1 : -1;
-  /// Eigenvalues this near the repeated one differ from it only by the rounding of the shift.
-  static constexpr double same_value = 8 * std::numeric_limits<double>::epsilon();
 
   static Index weighed(Index dimension, Index rank) {
     require_rank("rank", dimension, rank);
@@ -107,27 +107,12 @@ class CappedSubspace : public Saveable<Derived> {
   void learn(const Vector<DoubleOf<Scalar>>& x) {
     const double length = magnitude(x);
     const double size = length * length;
-    const double step = weights_.step(size);
-    double gain = 0;
-    if (size > 0) {
-      if (basis_.locate(x, length)) weights_.append();
-      gain = sign * size * basis_.weigh(weights_.probabilities().tail(stored_rank()));
-      basis_.add(weights_.coordinates().tail(stored_rank()), sign * step * size);
-    }
-    weights_.finish(size, -gain);
-    prune();
+    (void)weights_.step(size);  // Refuses a sample that is too large, before anything changes.
+    if (size > 0 && basis_.locate(x, length)) weights_.append();
+    capped_step(weights_, basis_, sign * size,
+                [&](const Values& values, double rho) { basis_.add(values, rho); });
     if (order_.is_due(rounds() + 1)) move_to_likeliest(order_, basis_, chosen_);
     if (size > 0) order_.add(basis_.direction(), size);
-  }
-
-  /// Forgets the eigenvectors whose value has become the repeated one.
-  void prune() {
-    for (Index j = stored_rank() - 1; j >= 0; --j) {
-      if (std::abs(weights_.coordinates()[j + 1] - weights_.coordinates()[0]) > same_value)
-        continue;
-      weights_.remove(j + 1);
-      basis_.remove(j);
-    }
   }
 
   /// Moves the frame of `order` to the k likeliest directions. Samples only ever raise a
@@ -137,13 +122,15 @@ class CappedSubspace : public Saveable<Derived> {
     const Index count = (std::min)(chosen.size(), stored_rank());
     select_largest(sign * weights_.coordinates().tail(stored_rank()), count, chosen);
     Random fixed;
-    order.move([&](Action& frame) { basis.gather(chosen, count, fixed, frame); });
+    order.move([&](Action& frame) { basis.write_basis(chosen, count, fixed, frame); });
   }
 
   friend class Saveable<Derived>;
   friend class Archive;
   [[nodiscard]] Shape shape() const { return {dimension(), action_.cols()}; }
-  static Index least_saved(Shape shape) { return shape.dimension * shape.rank; }
+  static std::int64_t least_saved(Shape shape) {
+    return std::int64_t{shape.dimension} * shape.rank;
+  }
   static Derived blank(Shape shape) { return Derived(shape.dimension, shape.rank); }
 
   void fields(Archive& archive) {

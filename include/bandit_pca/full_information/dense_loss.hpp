@@ -23,7 +23,7 @@ class DenseLoss {
   /// Copies and checks the loss C, and returns its Frobenius norm.
   template <ExpressionOf<Scalar> Source>
   double read(const Source& loss) {
-    return measured_hermitian("loss", loss, loss_);
+    return copy_hermitian("loss", loss, loss_);
   }
 
   /// Σ pⱼ·uⱼ*Cuⱼ.

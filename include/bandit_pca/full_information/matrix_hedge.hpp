@@ -4,6 +4,7 @@
 #include <bandit_pca/full_information/dense_loss.hpp>
 #include <bandit_pca/full_information/feedback.hpp>
 #include <bandit_pca/sampling/systematic.hpp>
+#include <bandit_pca/spectral/compose.hpp>
 #include <bandit_pca/spectral/orthonormal_columns.hpp>
 #include <bandit_pca/weights/mirror_weights.hpp>
 #include <optional>
@@ -112,7 +113,7 @@ class MatrixHedge : public detail::Saveable<MatrixHedge<ScalarType>> {
   template <ExpressionOf<Scalar> Source>
   [[nodiscard]] double expected_loss(const Source& loss) const {
     Matrix<Wide> matrix(dimension(), dimension());
-    detail::measured_hermitian("loss", loss, matrix);
+    detail::copy_hermitian("loss", loss, matrix);
     const Matrix<Scalar> weights = density();
     return detail::reals(matrix).dot(detail::reals(weights).template cast<double>());
   }
@@ -141,7 +142,9 @@ class MatrixHedge : public detail::Saveable<MatrixHedge<ScalarType>> {
   static constexpr std::string_view saved_name = "MatrixHedge";
   static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
   [[nodiscard]] detail::Shape shape() const { return {dimension()}; }
-  static Index least_saved(detail::Shape shape) { return shape.dimension * shape.dimension; }
+  static std::int64_t least_saved(detail::Shape shape) {
+    return std::int64_t{shape.dimension} * shape.dimension;
+  }
   static MatrixHedge blank(detail::Shape shape) { return MatrixHedge(shape.dimension); }
 
   void fields(detail::Archive& archive) {

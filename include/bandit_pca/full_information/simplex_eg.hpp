@@ -92,7 +92,7 @@ class SimplexEg : public detail::Saveable<SimplexEg<Real>> {
     detail::require_count("the covariance's number of rows", covariance.rows(), d, d);
     detail::require_count("the covariance's number of columns", covariance.cols(), d, d);
     covariance_.resize(d, d);
-    detail::measured_hermitian("covariance", covariance, covariance_);
+    detail::copy_hermitian("covariance", covariance, covariance_);
     slopes_.noalias() = covariance_ * weights_.probabilities();
   }
 

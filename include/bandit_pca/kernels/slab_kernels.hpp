@@ -54,13 +54,13 @@ template <AnyScalar Scalar, int Terms>
     Scalar* top = a.data() + row;
     for (Index j = 0; j < columns; ++j) {
       auto entries = Slab::Map(reinterpret_cast<double*>(top + j * stride));
-      Slab rest = entries;
+      Slab difference = entries;
 #pragma GCC unroll 2
       for (int n = 0; n < Terms; ++n) {
-        rest -= straight[n] * std::real(y[n][j]);
-        if constexpr (ComplexScalar<Scalar>) rest += turned[n] * y[n][j].imag();
+        difference -= straight[n] * std::real(y[n][j]);
+        if constexpr (ComplexScalar<Scalar>) difference += turned[n] * y[n][j].imag();
       }
-      entries = rest;
+      entries = difference;
     }
   }
 }

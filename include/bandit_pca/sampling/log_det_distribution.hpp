@@ -84,8 +84,11 @@ class LogDetDistribution {
   }
 
   friend class detail::Archive;
+  /// If the archive is `rebuilding`, the owner of the values must then `renormalise` them.
   void fields(detail::Archive& archive) {
-    archive(series_, table_, exploration_, changes_left_);
+    archive.working([&] { archive(series_, table_); });
+    archive(exploration_);
+    archive.working([&] { archive(changes_left_); });
     archive.require(exploration_ >= 0 && exploration_ <= 1 && detail::is_count(changes_left_));
     if (archive.loading()) floor_ = exploration_ / static_cast<double>(size());
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Eigenvalues>
+#include <bandit_pca/core/measured_copy.hpp>
 #include <bandit_pca/simulation/noise.hpp>
 #include <cstdint>
 

@@ -5,6 +5,7 @@
 #include <bandit_pca/core/loops.hpp>
 #include <bandit_pca/kernels/add_scaled.hpp>
 #include <bandit_pca/kernels/column_kernels.hpp>
+#include <bandit_pca/spectral/compose.hpp>
 #include <bandit_pca/spectral/pair_rotation.hpp>
 #include <cmath>
 
@@ -47,10 +48,7 @@ class Eigensystem {
   /// U·diag(weights)·U*, in O(d³).
   [[nodiscard]] Matrix<Scalar> compose(const Vector<double>& weights) const {
     detail::require_count("the size of weights", weights.size(), dimension(), dimension());
-    Matrix<Scalar> vectors = vectors_;
-    detail::flush_tiny(vectors.size() * real_parts<Scalar>, detail::parts(vectors.data()));
-    const Matrix<Scalar> scaled = vectors * weights.cast<Real>().asDiagonal();
-    return scaled * vectors.adjoint();
+    return detail::compose(vectors_, weights);
   }
 
   [[nodiscard]] Matrix<Scalar> matrix() const { return compose(values_); }
@@ -146,7 +144,8 @@ class Eigensystem {
 
   friend class detail::Archive;
   void fields(detail::Archive& archive) {
-    archive(values_, vectors_, unrepaired_, reference_);
+    archive(values_, vectors_);
+    archive.working([&] { archive(unrepaired_, reference_); });
     archive.require(unrepaired_ >= 0 && unrepaired_ < repair_period);
     archive.require(reference_ >= 0 && reference_ < dimension());
     for (Index k = 0; archive.loading() && k < dimension(); ++k) {

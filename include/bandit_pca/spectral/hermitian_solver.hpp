@@ -66,9 +66,9 @@ class HermitianSolver {
       tridiagonal_.write_rows({&order_(first), static_cast<std::size_t>(count)}, size_, real_rows_);
       rows_.leftCols(size_) = real_rows_.leftCols(size_);
       for (Index i = size_ - 2; i >= 0; --i) {
-        const Block rest = rows_.block(0, i + 1, round_up(count, slab), size_ - i - 1);
-        slab_multiply(rest, &matrix_(i + 1, i), factors_(i), image_.data());
-        slab_subtract_outer<Scalar, 1>(rest, {image_.data()}, {&matrix_(i + 1, i)});
+        const Block trailing = rows_.block(0, i + 1, round_up(count, slab), size_ - i - 1);
+        slab_multiply(trailing, &matrix_(i + 1, i), factors_(i), image_.data());
+        slab_subtract_outer<Scalar, 1>(trailing, {image_.data()}, {&matrix_(i + 1, i)});
       }
       vectors.middleCols(first, count) = rows_.topLeftCorner(count, size_).adjoint();
     }

@@ -5,7 +5,6 @@
 #include <bandit_pca/core/magnitude.hpp>
 #include <bandit_pca/core/random.hpp>
 #include <bandit_pca/spectral/rank_one_update.hpp>
-#include <limits>
 
 namespace bandit_pca::detail {
 
@@ -32,23 +31,11 @@ Matrix<Scalar> first_axes(Index rows, Index columns) {
   return axes;
 }
 
-/// U·diag(values)·U*.
-template <AnyScalar Scalar>
-Matrix<Scalar> compose(const Eigen::Ref<const Matrix<Scalar>>& vectors,
-                       const Eigen::Ref<const Vector<double>>& values) {
-  Matrix<Scalar> scaled = vectors;
-  for (Index j = 0; j < values.size(); ++j) scaled.col(j) *= static_cast<RealOf<Scalar>>(values[j]);
-  return scaled * vectors.adjoint();
-}
-
 /// Orthonormal columns U, with room for more, that grow to hold the directions they are shown.
 template <AnyScalar Scalar>
 class OrthonormalColumns {
  public:
   using Real = RealOf<Scalar>;
-
-  /// What is left of a unit vector in the span after its projection is taken away.
-  static constexpr Real rounding = 16 * std::numeric_limits<Real>::epsilon();
 
   /// The first `count` axes. There is always room for one, as Eigen's blocks need an address.
   OrthonormalColumns(Index rows, Index count)
@@ -66,8 +53,9 @@ class OrthonormalColumns {
   /// fewer than `most` columns, appends one and returns true.
   bool locate(const Vector<Scalar>& unit, Index most) {
     if (count_ < most && count_ == capacity()) reserve((std::min)(rows(), count_ + count_ / 2 + 8));
+    if (count_ < most) return extend(unit);
     coordinates_.head(count_).noalias() = vectors().adjoint() * unit;
-    return count_ < most && extend(unit);
+    return false;
   }
 
   [[nodiscard]] auto coordinates() const { return coordinates_.head(count_); }
@@ -111,17 +99,13 @@ class OrthonormalColumns {
   bool extend(const Vector<Scalar>& unit) {
     auto residual = vectors_.col(count_);
     residual = unit;
-    residual.noalias() -= vectors() * coordinates_.head(count_);
-    // A projection that leaves most of the length leaves it orthogonal; otherwise twice is enough.
-    if (reals(residual).squaredNorm() < Real(0.5)) {
-      overlaps_.head(count_).noalias() = vectors().adjoint() * residual;
-      residual.noalias() -= vectors() * overlaps_.head(count_);
+    coordinates_.setZero();
+    const double length = orthonormalise(residual, projection_error<Scalar>, [&] {
+      subtract_projection(vectors(), residual, overlaps_);
       coordinates_.head(count_) += overlaps_.head(count_);
-    }
-    const Real length = reals(residual).norm();
-    if (length <= rounding) return false;
-    reals(residual) *= 1 / length;
-    coordinates_[count_++] = length;
+    });
+    if (length == 0) return false;
+    coordinates_[count_++] = static_cast<Real>(length);
     return true;
   }
 

@@ -10,7 +10,7 @@ namespace bandit_pca::detail {
 /// are whatever these leave (Arora, Cotter and Srebro 2013). The caller keeps the values.
 ///
 /// They are kept as U = F·R. An update appends at most one column to the tall frame F
-/// and rotates only the small R, and now and then R is folded into F: O(dr + r³) on average, where
+/// and rotates only the small R, and now and then F absorbs R: O(dr + r³) on average, where
 /// rotating U would take O(dr²).
 template <AnyScalar Scalar>
 class PartialBasis {
@@ -26,8 +26,8 @@ class PartialBasis {
   /// Takes the direction u of x, whose norm is `length` > 0, as the one that the calls below refer
   /// to. Returns whether it needed a new eigenvector, which then comes last.
   bool locate(const Vector<DoubleOf<Scalar>>& x, double length) {
-    // Folding sooner takes more folds; folding later slows every product with the frame.
-    if (frame_.count() >= rank() + rank() / 3 + 4) fold();
+    // Sooner would take more of these products; later would slow every use of the frame.
+    if (frame_.count() >= rank() + rank() / 3 + 4) absorb_rotation();
     if (const Index room = inner_.rows(); room == frame_.count() && room < dimension()) {
       make_room((std::min)(dimension(), room + room / 4 + 8));
     }
@@ -58,14 +58,15 @@ class PartialBasis {
 
   /// Writes the first `count` of the `chosen` eigenvectors to `out`, and fills its other columns
   /// with a uniformly random orthonormal set of the repeated eigenvalue.
-  void gather(const Vector<Index>& chosen, Index count, Random& random, Matrix<Scalar>& out) {
-    gather_with(workspace_, chosen, count, random, out);
+  void write_basis(const Vector<Index>& chosen, Index count, Random& random, Matrix<Scalar>& out) {
+    write_basis_with(workspace_, chosen, count, random, out);
   }
 
   /// The same, on a copy of the workspace.
-  void gather(const Vector<Index>& chosen, Index count, Random& random, Matrix<Scalar>& out) const {
+  void write_basis(const Vector<Index>& chosen, Index count, Random& random,
+                   Matrix<Scalar>& out) const {
     Workspace workspace = workspace_;
-    gather_with(workspace, chosen, count, random, out);
+    write_basis_with(workspace, chosen, count, random, out);
   }
 
   /// U*x, for any x.
@@ -88,8 +89,8 @@ class PartialBasis {
     Vector<Scalar> in_basis;
   };
 
-  void gather_with(Workspace& workspace, const Vector<Index>& chosen, Index count, Random& random,
-                   Matrix<Scalar>& out) const {
+  void write_basis_with(Workspace& workspace, const Vector<Index>& chosen, Index count,
+                        Random& random, Matrix<Scalar>& out) const {
     multiply_out(workspace.product, count, chosen.data(), out.data());
     for (Index j = count; j < out.cols(); ++j) draw_outside(workspace, random, out, count, j);
   }
@@ -107,7 +108,8 @@ class PartialBasis {
         [=](Index j) { return out + j * d; });
   }
 
-  void fold() {
+  /// F ← F·R and R ← I.
+  void absorb_rotation() {
     multiply_out(workspace_.product, rank(), nullptr, frame_.vectors().data());
     frame_.keep_first(rank());
     inner_.vectors().setIdentity();
@@ -119,25 +121,17 @@ class PartialBasis {
   /// Sets column j to a random unit vector orthogonal to U and to columns `first` to j − 1.
   void draw_outside(Workspace& workspace, Random& random, Matrix<Scalar>& out, Index first,
                     Index j) const {
-    // A draw fails if it is all but inside the span: once in thousands at the worst.
-    constexpr int most_draws = 16;
     auto column = out.col(j);
     auto in_frame = workspace.in_frame.head(frame_.count());
     auto in_basis = workspace.in_basis.head(rank());
     workspace.in_frame.setZero();
-    for (int draw = 0; draw < most_draws; ++draw) {
-      for (Scalar& entry : column) entry = random.normal<Scalar>();
-      const auto drawn = column.norm();
-      for (int pass = 0; pass < 2; ++pass) {
-        in_frame.noalias() = frame_.vectors().adjoint() * column;
-        in_basis.noalias() = inner_.vectors().adjoint() * workspace.in_frame;
-        workspace.in_frame.noalias() = inner_.vectors() * in_basis;
-        column.noalias() -= frame_.vectors() * in_frame;
-        for (Index i = first; i < j; ++i) column -= out.col(i).dot(column) * out.col(i);
-      }
-      if (column.norm() > OrthonormalColumns<Scalar>::rounding * drawn) break;
-    }
-    column.normalize();
+    draw_orthogonal(random, column, [&] {
+      in_frame.noalias() = frame_.vectors().adjoint() * column;
+      in_basis.noalias() = inner_.vectors().adjoint() * workspace.in_frame;
+      workspace.in_frame.noalias() = inner_.vectors() * in_basis;
+      column.noalias() -= frame_.vectors() * in_frame;
+      subtract_projection(out.middleCols(first, j - first), column);
+    });
   }
 
   /// Lets the frame have this many columns.
@@ -154,7 +148,8 @@ class PartialBasis {
     archive(room);
     archive.require(room >= 1 && room <= (std::min)(dimension(), max_dense_dimension));
     if (archive.loading()) make_room(room);
-    archive(frame_, inner_, last_repaired_);
+    archive(frame_, inner_);
+    archive.working([&] { archive(last_repaired_); });
     archive.require(rank() <= frame_.count() && frame_.count() <= room);
     archive.require(last_repaired_ >= 0 && last_repaired_ < room);
     for (Index j = 0; j < rank(); ++j) {

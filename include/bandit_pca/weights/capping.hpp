@@ -24,8 +24,8 @@ inline double capping_scale(const Values& weights, Index repeats, Index total) {
     const auto over = static_cast<Index>(repeated_sum(is_over, repeats));
     if (over <= capped || over >= total) break;
     capped = over;
-    const double rest = repeated_sum((1 - is_over) * weights.array(), repeats);
-    scale = static_cast<double>(total - capped) / (std::max)(rest, std::exp(least_log_weight));
+    const double uncapped = repeated_sum((1 - is_over) * weights.array(), repeats);
+    scale = static_cast<double>(total - capped) / (std::max)(uncapped, std::exp(least_log_weight));
   }
   return scale;
 }

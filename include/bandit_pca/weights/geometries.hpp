@@ -12,7 +12,9 @@ template <class G>
 concept Geometry = requires(double real, Index count, Values values) {
   /// The coordinate of a probability, in which a step is a subtraction.
   { G::coordinate(real) } -> std::same_as<double>;
-  /// The same for an array.
+  /// Its inverse.
+  { G::probability(real) } -> std::same_as<double>;
+  /// `coordinate` for an array.
   values = G::coordinates(values.array());
   /// D: the divergence of a set of `total` out of d from the uniform probabilities.
   { G::radius(real, real) } -> std::same_as<double>;
@@ -25,6 +27,7 @@ concept Geometry = requires(double real, Index count, Values values) {
 /// Relative entropy, which gives exponentiated gradient and capping.
 struct Entropy {
   static double coordinate(double probability) { return std::log(probability); }
+  static double probability(double log) { return std::exp((std::max)(log, least_log_weight)); }
   static auto coordinates(const Expression auto& probabilities) { return probabilities.log(); }
 
   static double radius(double dimension, double total) {
@@ -40,6 +43,7 @@ struct Entropy {
 /// Half the squared distance, which gives gradient descent and clipping.
 struct Euclidean {
   static double coordinate(double probability) { return probability; }
+  static double probability(double coordinate) { return coordinate; }
   static auto coordinates(const Expression auto& probabilities) { return probabilities; }
 
   static double radius(double dimension, double total) {

@@ -11,7 +11,7 @@ namespace bandit_pca::detail {
 
 /// The log-det weights μᵢ = 1/(aᵢ + β), kept summing to 1 in O(1) when two of the aᵢ change.
 ///
-/// An *anchor* folds β into a, in O(d). While β stays small, the weights of all but the heaviest
+/// An *anchor* adds β to a, in O(d). While β stays small, the weights of all but the heaviest
 /// direction sum to the series Σₘ Pₘ(−β)ᵐ⁻¹, with Pₘ = Σᵢ aᵢ⁻ᵐ, and a changed aᵢ only swaps its own
 /// powers. The heaviest direction, the *hub*, stays outside the series: once it has won, it moves β
 /// every round, and would leave the series no radius.
@@ -100,17 +100,17 @@ class LogDetSeries {
     for (int pass = 0; pass < 4; ++pass) {
       const double x = -shift_;
       const double x2 = x * x;
-      const double rest = (1 - p1 - x * p2) - x2 * ((p3 + x * p4) + x2 * (p5 + x * p6));
+      const double hub_weight = (1 - p1 - x * p2) - x2 * ((p3 + x * p4) + x2 * (p5 + x * p6));
       const double slope = (p2 + 2 * x * p3) + x2 * (3 * p4 + 4 * x * p5);
       const double bend = p3 + 3 * x * p4;
-      const double miss = 1 - rest * value(hub_);
-      const double first = rest + slope * value(hub_);
+      const double miss = 1 - hub_weight * value(hub_);
+      const double first = hub_weight + slope * value(hub_);
       const double second = slope - bend * value(hub_);
       const double step = miss * first / (first * first + miss * second);
       shift_ += step;
       if (!(std::abs(shift_) * top_ <= radius)) return false;
       // Over twice the relative error that a step of this size can leave in a weight.
-      const double scaled = step * (std::max)(top_, rest);
+      const double scaled = step * (std::max)(top_, hub_weight);
       if (std::abs(step) * top_ * scaled * scaled < tolerance) return value(hub_) > 0.5;
     }
     return false;

@@ -113,12 +113,18 @@ class MirrorWeights {
     archive(rate_, share_, size_);
     archive.require(share_ >= 0 && share_ <= 1 && size_ >= 1 && size_ <= dimension_ + 1);
     if (archive.loading()) reserve(size_);
-    archive.interleaved(coordinates_, probabilities_, size_);
-    if (!archive.loading()) return;
-    for (Index i = 0; i < size_; ++i) {
-      archive.require(coordinates_[i] >= -1e200 && coordinates_[i] <= 1);
-      archive.require(probabilities_[i] >= 0 && probabilities_[i] <= 1);
+    if (archive.version() == 1) {
+      for (Index i = 0; i < size_; ++i) archive(coordinates_[i], probabilities_[i]);
+    } else {
+      archive.range(coordinates_.data(), size_);
+      archive.working([&] { archive.range(probabilities_.data(), size_); });
     }
+    if (!archive.loading()) return;
+    archive.require(coordinates().minCoeff() >= -1e200 && coordinates().maxCoeff() <= 1);
+    for (Index i = 0; archive.rebuilding() && i < size_; ++i) {
+      probabilities_[i] = total_ > 0 ? G::probability(coordinates_[i]) : 0;
+    }
+    archive.require(probabilities().minCoeff() >= 0 && probabilities().maxCoeff() <= 1);
     archive.require(std::abs(repeated_sum(probabilities(), repeats()) - total_) < 0.01);
   }
 
