@@ -105,7 +105,7 @@ TEMPLATE_TEST_CASE("a round of LogDetOmd allocates nothing", "", ALL_SCALARS) {
 
 TEST_CASE("LogDetOmd refuses bad options and calls") {
   using Omd = bp::LogDetOmd<>;
-  using support::refusal;
+  using support::refuses;
   for (const bp::LogDetOmdOptions& options :
        std::initializer_list<bp::LogDetOmdOptions>{{},
                                                    {.eta = 0},
@@ -113,15 +113,15 @@ TEST_CASE("LogDetOmd refuses bad options and calls") {
                                                    {.eta = support::nan},
                                                    {.eta = 1, .gamma = 1.5},
                                                    {.eta = 1, .gamma = -0.1}}) {
-    CHECK(refusal([&] { Omd(3, options); }) != "");
+    CHECK(refuses(options.gamma ? "gamma" : "eta", [&] { Omd(3, options); }));
   }
-  CHECK(refusal([] { Omd(65'537, {.eta = 1}); }) != "");
+  CHECK(refuses("dimension", [] { Omd(65'537, {.eta = 1}); }));
   Omd learner(3, {.eta = 0.1});
-  CHECK(refusal<std::logic_error>([&] { learner.discard(); }) != "");
+  CHECK(refuses<std::logic_error>("discard", [&] { learner.discard(); }));
   learner.predict();
-  CHECK(refusal([&] { learner.update(1e300); }) != "");
+  CHECK(refuses("loss", [&] { learner.update(1e300); }));
   learner.discard();
-  CHECK(refusal<std::logic_error>([&] { learner.update(0); }) != "");
+  CHECK(refuses<std::logic_error>("update", [&] { learner.update(0); }));
   CHECK(learner.rounds() == 0);
   CHECK(learner.density().isApprox(Eigen::Matrix3d::Identity() / 3));
 }
@@ -136,8 +136,8 @@ TEST_CASE("the tunings are the theorems'") {
         1e-15);
   CHECK(bp::sparse_tuning(8, 1, 0).eta == 1.0 / 16);
   CHECK(bp::small_loss_tuning(8, 100, 0).eta == 1.0 / 256);
-  CHECK(support::refusal([] { bp::sparse_tuning(8, 0, 1); }) != "");
-  CHECK(support::refusal([] { bp::sparse_tuning(8, 10, -1); }) != "");
+  CHECK(support::refuses("horizon", [] { bp::sparse_tuning(8, 0, 1); }));
+  CHECK(support::refuses("mean_squared_frobenius", [] { bp::sparse_tuning(8, 10, -1); }));
 }
 
 TEMPLATE_TEST_CASE("under a huge rate, a direction that is good again comes back", "",

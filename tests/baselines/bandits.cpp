@@ -30,7 +30,7 @@ void check_bandit_baseline() {
   support::check_conformance<BanditBaseline<L>>();
 
   L learner(130);
-  REQUIRE(support::refusal<std::logic_error>([&] { learner.discard(); }) != "");
+  REQUIRE(support::refuses<std::logic_error>("discard", [&] { learner.discard(); }));
   REQUIRE(support::allocations_in([&] {
             for (int t = 0; t < 600; ++t) {
               (void)learner.predict();
@@ -100,9 +100,9 @@ TEMPLATE_TEST_CASE("Spsa steps along the exact slope, with the stated gains", ""
 
 TEST_CASE("Spsa refuses bad gains") {
   for (const double bad : {0.0, -1.0, support::nan, support::infinity}) {
-    REQUIRE(support::refusal([&] { (void)bp::Spsa<>(3, {.a = bad}); }) != "");
-    REQUIRE(support::refusal([&] { (void)bp::Spsa<>(3, {.c = bad}); }) != "");
-    REQUIRE(support::refusal([&] { (void)bp::Spsa<>(3, {.t0 = bad}); }) != "");
+    REQUIRE(support::refuses("a", [&] { (void)bp::Spsa<>(3, {.a = bad}); }));
+    REQUIRE(support::refuses("c", [&] { (void)bp::Spsa<>(3, {.c = bad}); }));
+    REQUIRE(support::refuses("t0", [&] { (void)bp::Spsa<>(3, {.t0 = bad}); }));
   }
 }
 

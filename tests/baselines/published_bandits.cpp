@@ -35,12 +35,12 @@ template <support::Bandit L>
 void check_published_hard_inputs() {
   using Action = typename L::Action;
   for (const double bad : {-1.0, 1e51, support::nan, support::infinity}) {
-    REQUIRE(support::refusal([&] { (void)L(2, {.eta = bad}); }) != "");
-    REQUIRE(support::refusal([&] { (void)L(2, {.gamma = bad}); }) != "");
+    REQUIRE(support::refuses("eta", [&] { (void)L(2, {.eta = bad}); }));
+    REQUIRE(support::refuses("gamma", [&] { (void)L(2, {.gamma = bad}); }));
   }
 
   L wild(2, {.eta = 1e50, .gamma = 1e-6});
-  REQUIRE(support::refusal<std::logic_error>([&] { wild.discard(); }) != "");
+  REQUIRE(support::refuses<std::logic_error>("discard", [&] { wild.discard(); }));
   REQUIRE(support::allocations_in([&] {
             for (int t = 0; t < 60; ++t) {
               (void)wild.predict();
@@ -179,12 +179,12 @@ TEMPLATE_TEST_CASE("GeometricHedge's net is as fine as stated, or refused", "", 
   }
   REQUIRE(L(4).net().cols() == (parts == 1 ? 4000 : 2916));
   for (const Index d : {Index{0}, Index{parts == 1 ? 14 : 8}, bp::max_dimension, Index{1} << 40}) {
-    REQUIRE(support::refusal([&] { (void)L(d); }) != "");
+    REQUIRE(support::refuses("dimension", [&] { (void)L(d); }));
   }
   for (const Index m : {Index{1}, Index{200}, Index{1} << 40}) {
-    REQUIRE(support::refusal([&] { (void)L(3, {.resolution = m}); }) != "");
+    REQUIRE(support::refuses("resolution", [&] { (void)L(3, {.resolution = m}); }));
   }
-  REQUIRE(support::refusal([&] { (void)L(3, {.gamma = 0}); }) != "");
+  REQUIRE(support::refuses("gamma", [&] { (void)L(3, {.gamma = 0}); }));
 }
 
 TEST_CASE("With default options, softmax weights and GeometricHedge find a target") {

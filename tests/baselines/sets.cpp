@@ -44,8 +44,8 @@ TEMPLATE_TEST_CASE("The baselines for sets conform", "", bp::SetLeader<float>,
             learner.update(losses);
           }) == 0);
   REQUIRE((learner.best() == Eigen::Matrix<Index, 2, 1>(1, 3)));
-  REQUIRE(!support::refusal([] { TestType(3, 0); }).empty());
-  REQUIRE(!support::refusal([] { TestType(3, 4); }).empty());
+  REQUIRE(support::refuses("set_size", [] { TestType(3, 0); }));
+  REQUIRE(support::refuses("set_size", [] { TestType(3, 4); }));
 }
 
 TEST_CASE("SetHedge equals Hedge over the listed sets") {
@@ -84,8 +84,8 @@ TEST_CASE("SetHedge equals Hedge over the listed sets") {
 TEST_CASE("SetHedge copes with more sets than a double can count") {
   const bp::SetHedge<double> learner(1'200, 600);
   REQUIRE((learner.weights().array() * 1'200 - 1).abs().maxCoeff() < 1e-9);
-  REQUIRE(!support::refusal([] { bp::SetHedge<double>(1 << 20, 1 << 19); }).empty());
-  REQUIRE(!support::refusal([] { bp::SetHedge<double>(4, 2, {.eta = 0}); }).empty());
+  REQUIRE(support::refuses("set_size", [] { bp::SetHedge<double>(1 << 20, 1 << 19); }));
+  REQUIRE(support::refuses("eta", [] { bp::SetHedge<double>(4, 2, {.eta = 0}); }));
 }
 
 TEST_CASE("Only the plain leader of sets has linear regret") {

@@ -2,6 +2,7 @@
 #include <support/catch.hpp>
 
 using support::refusal;
+using support::refuses;
 
 TEST_CASE("a refusal names the argument, what was expected and what came") {
   CHECK(refusal([] { bp::detail::require_dense_dimension(65'537); }) ==
@@ -39,7 +40,7 @@ TEST_CASE("a vector may be any row, column or expression") {
   CHECK(copy(expected.array() + 0) == expected);
   CHECK(copy(table * Eigen::Vector3d::UnitX()) == expected);
   CHECK(refusal([&] { copy(table); }) == "bandit_pca: x must be a vector of size 3, but is 3x3");
-  CHECK(refusal([&] { copy(table.row(0) * 1e300); }) != "");
+  CHECK(refuses("x", [&] { copy(table.row(0) * 1e300); }));
 }
 
 TEST_CASE("a Hermitian matrix may be off by rounding only") {
@@ -50,5 +51,5 @@ TEST_CASE("a Hermitian matrix may be off by rounding only") {
     });
   };
   CHECK(with_corner(2 + 1e-14).empty());
-  CHECK_FALSE(with_corner(2.001).empty());
+  CHECK(with_corner(2.001).starts_with("bandit_pca: L must be Hermitian"));
 }

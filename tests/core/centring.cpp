@@ -25,8 +25,8 @@ TEST_CASE("Centring that is off only checks") {
   REQUIRE((centring.add(Eigen::RowVector2d(1, 2)) == Eigen::Vector2d(1, 2)));
   REQUIRE(centring.mean().isZero(0));
   for (const double bad : {support::nan, -support::infinity, -1e101}) {
-    REQUIRE(!support::refusal([&] { centring.add(Eigen::Vector2d(1, bad)); }).empty());
+    REQUIRE(support::refuses("sample", [&] { centring.add(Eigen::Vector2d(1, bad)); }));
   }
-  REQUIRE(!support::refusal<std::logic_error>([&] { centring.commit(); }).empty());
+  REQUIRE(support::refuses<std::logic_error>("commit", [&] { centring.commit(); }));
   REQUIRE(centring.count() == 1);
 }

@@ -291,7 +291,7 @@ TEST_CASE("CappedMeg works in a hundred thousand dimensions") {
   bp::CappedMeg<> learner(100'000, 1);
   expected_total(learner, x.replicate(1, 20));
   CHECK(learner.expected_loss(x) <= 1e-3);
-  CHECK(!refusal([&] { (void)learner.mean_projector(); }).empty());
+  CHECK(refuses("dimension", [&] { (void)learner.mean_projector(); }));
 }
 
 TEST_CASE("The capped matrix learners take any expression and refuse bad options") {
@@ -305,19 +305,19 @@ TEST_CASE("The capped matrix learners take any expression and refuse bad options
   varied.update(rows.col(2).array() + 0.0);
   CHECK(saved(plain) == saved(varied));
 
-  for (const Index k : {0, 4}) CHECK(!refusal([&] { bp::CappedGd<>(3, k); }).empty());
+  for (const Index k : {0, 4}) CHECK(refuses("rank", [&] { bp::CappedGd<>(3, k); }));
   for (const double eta : {0.0, -1.0, support::nan})
-    CHECK(!refusal([&] { bp::GainMeg<>(3, 1, {.eta = eta}); }).empty());
-  CHECK(!refusal([] { bp::GainMeg<>(65'537, 1); }).empty());
-  CHECK(!refusal([] { bp::CappedMeg<>(1 << 20, 1 << 19); }).empty());
-  CHECK(!refusal([] { bp::CappedMeg<>(3, 1, {.share = 0.1}); }).empty());
-  CHECK(!refusal([] { bp::CappedMeg<>(3, 1, {.eta = 1, .share = 1.5}); }).empty());
+    CHECK(refuses("eta", [&] { bp::GainMeg<>(3, 1, {.eta = eta}); }));
+  CHECK(refuses("dimension", [] { bp::GainMeg<>(65'537, 1); }));
+  CHECK(refuses("rank", [] { bp::CappedMeg<>(1 << 20, 1 << 19); }));
+  CHECK(refuses("share", [] { bp::CappedMeg<>(3, 1, {.share = 0.1}); }));
+  CHECK(refuses("share", [] { bp::CappedMeg<>(3, 1, {.eta = 1, .share = 1.5}); }));
 
   bp::CappedMeg<> fast(3, 1, {.eta = 1e90});
   const std::string before = saved(fast);
-  CHECK(!refusal([&] { fast.update(Eigen::VectorXd(1e90 * rows.col(0))); }).empty());
+  CHECK(refuses("eta", [&] { fast.update(Eigen::VectorXd(1e90 * rows.col(0))); }));
   CHECK(saved(fast) == before);
-  CHECK(!refusal<std::runtime_error>([&] { (void)loaded<bp::GainMeg<>>(before); }).empty());
+  CHECK(refuses<std::runtime_error>("GainMeg", [&] { (void)loaded<bp::GainMeg<>>(before); }));
 }
 
 }  // namespace mirror

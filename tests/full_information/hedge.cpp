@@ -312,9 +312,9 @@ TEST_CASE("MatrixHedge takes any expression, and rank_one owns its vector") {
   varied.update(rows);
   varied.update(term);
   CHECK(saved(plain) == saved(varied));
-  CHECK(!refusal([&] { (void)bp::rank_one(loss); }).empty());
-  CHECK(!refusal([] { bp::MatrixHedge<>(65'537); }).empty());
-  for (const Index m : {0, 4}) CHECK(!refusal([&] { bp::CappedHedge<>(3, m); }).empty());
+  CHECK(refuses("x", [&] { (void)bp::rank_one(loss); }));
+  CHECK(refuses("dimension", [] { bp::MatrixHedge<>(65'537); }));
+  for (const Index m : {0, 4}) CHECK(refuses("set_size", [&] { bp::CappedHedge<>(3, m); }));
 }
 
 TEST_CASE("MatrixHedge takes a diagonal matrix and a self-adjoint view") {
@@ -331,7 +331,7 @@ TEST_CASE("MatrixHedge takes a diagonal matrix and a self-adjoint view") {
   const Dense expected = support::apply(total, [](double value) { return std::exp(-value); });
   CHECK(distance(dense(learner.density()), expected / expected.trace()) < 1e-12);
   const Eigen::VectorXd long_diagonal = Eigen::VectorXd::Ones(1'000'000);
-  CHECK(!refusal([&] { learner.update(long_diagonal.asDiagonal()); }).empty());
+  CHECK(refuses("loss", [&] { learner.update(long_diagonal.asDiagonal()); }));
 }
 
 }  // namespace mirror

@@ -148,7 +148,7 @@ TEST_CASE("A round of SimplexEg allocates nothing") {
           learner.update(matrix);
           learner.update(term);
         }) == 0);
-  CHECK(!refusal([] { bp::SimplexEg<>(2, {.risk_aversion = -1}); }).empty());
+  CHECK(refuses("risk_aversion", [] { bp::SimplexEg<>(2, {.risk_aversion = -1}); }));
 }
 
 }  // namespace mirror

@@ -64,7 +64,7 @@ TEST_CASE("Only a capped distribution is decomposed or sampled") {
   for (const Eigen::Vector3d& bad :
        {Eigen::Vector3d(0.6, 0.2, 0.2), Eigen::Vector3d(0.2, 0.2, 0.2),
         Eigen::Vector3d(0.5, 0.5, -1e-9), Eigen::Vector3d(0.5, 0.5, support::nan)}) {
-    REQUIRE(!support::refusal([&] { bp::corner_decomposition(bad, 2); }).empty());
-    REQUIRE(!support::refusal([&] { bp::systematic_sample(bad, 2, random); }).empty());
+    REQUIRE(support::refuses("weight|weights", [&] { bp::corner_decomposition(bad, 2); }));
+    REQUIRE(support::refuses("weight|weights", [&] { bp::systematic_sample(bad, 2, random); }));
   }
 }

@@ -80,11 +80,11 @@ TEST_CASE("the lower-bound instance hides a gap of d/(4 sqrt T) under unit noise
 }
 
 TEST_CASE("bandit environments refuse bad input") {
-  using support::refusal;
-  CHECK(refusal([] { bp::FixedMatrix<>(Eigen::Matrix2d{{0, 1}, {0, 0}}); }) != "");
-  CHECK(refusal([] { bp::FixedMatrix<>(Eigen::MatrixXd::Zero(2, 3)); }) != "");
-  CHECK(refusal([] { bp::SampleStream<>(Eigen::MatrixXd(2, 0)); }) != "");
-  CHECK(refusal([] { bp::SampleStream<>(Eigen::Vector2d(1, 0), {.noise = -1}); }) != "");
-  CHECK(refusal([] { bp::LowerBound<>(4, 0); }) != "");
-  CHECK(refusal([] { bp::LowerBound<>(4, 9).respond(Eigen::Vector2d(1, 0)); }) != "");
+  using support::refuses;
+  CHECK(refuses("matrix", [] { bp::FixedMatrix<>(Eigen::Matrix2d{{0, 1}, {0, 0}}); }));
+  CHECK(refuses("matrix", [] { bp::FixedMatrix<>(Eigen::MatrixXd::Zero(2, 3)); }));
+  CHECK(refuses("samples", [] { bp::SampleStream<>(Eigen::MatrixXd(2, 0)); }));
+  CHECK(refuses("noise", [] { bp::SampleStream<>(Eigen::Vector2d(1, 0), {.noise = -1}); }));
+  CHECK(refuses("horizon", [] { bp::LowerBound<>(4, 0); }));
+  CHECK(refuses("action", [] { bp::LowerBound<>(4, 9).respond(Eigen::Vector2d(1, 0)); }));
 }

@@ -1,3 +1,4 @@
+#include <bandit_pca/baselines/ccipca.hpp>
 #include <bandit_pca/full_information/simplex_eg.hpp>
 #include <bandit_pca/simulation/covariances.hpp>
 #include <bandit_pca/simulation/loss_matrices.hpp>
@@ -13,14 +14,14 @@ TEST_CASE("LossVectors charges a set its sum") {
   const Eigen::MatrixXd losses{{1, 4}, {2, 0}, {8, 1}};
   bp::LossVectors<double> environment(3, 2, bp::columns_of(losses));
   for (const Set& bad : {Set(1, 1), Set(2, 0), Set(-1, 0), Set(0, 3)}) {
-    REQUIRE(!support::refusal([&] { environment.respond(bad); }).empty());
+    REQUIRE(support::refuses("action", [&] { environment.respond(bad); }));
   }
   REQUIRE(environment.respond(Set(0, 2)).loss == 9);
   REQUIRE((environment.respond(Set(0, 2)).feedback == losses.col(1)));
   REQUIRE(environment.respond(Set(1, 2)).loss == 10);
   REQUIRE(environment.best_loss() == 10);
-  REQUIRE(!support::refusal([] { bp::LossVectors<double>(3, 2, nullptr); }).empty());
-  REQUIRE(!support::refusal([] { bp::columns_of(Eigen::MatrixXd(3, 0)); }).empty());
+  REQUIRE(support::refuses("sequence", [] { bp::LossVectors<double>(3, 2, nullptr); }));
+  REQUIRE(support::refuses("data", [] { bp::columns_of(Eigen::MatrixXd(3, 0)); }));
 }
 
 TEST_CASE("LossMatrices charges the quadratic form") {
@@ -103,4 +104,18 @@ TEST_CASE("Covariances charges variance less gains") {
   const double regret = bp::regret(learner, market, 1'000);
   REQUIRE(std::abs(market.best_loss() + 2'500) < 1e-8);
   REQUIRE((regret >= 0.5 && regret < 50));
+}
+
+TEST_CASE("SubspaceSamples centres as its learner does, unless it is told") {
+  // The second axis has all of the variance, and the first a large mean.
+  const Eigen::MatrixXd samples{{5, 5}, {1, -1}};
+  const auto regret = [&](bool learner_centers, std::optional<bool> center) {
+    bp::Ccipca<> learner(2, 1, {.center = learner_centers});
+    bp::SubspaceSamples<> environment(2, 1, bp::columns_of(samples), {.center = center});
+    return bp::regret(learner, environment, 1'000);
+  };
+  CHECK(regret(true, std::nullopt) == regret(true, true));
+  CHECK(regret(false, std::nullopt) == regret(false, false));
+  CHECK(regret(true, std::nullopt) < 10);
+  CHECK(regret(true, false) > 10'000);
 }

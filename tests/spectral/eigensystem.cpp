@@ -62,8 +62,8 @@ TEST_CASE("an eigensystem refuses a bad term and stays as it was") {
   for (const bp::PairTerm term :
        {bp::PairTerm{{0, 3, {}}, 1}, bp::PairTerm{{-1, 0, {}}, 1}, bp::PairTerm{{0, 1, {1}}, 1},
         bp::PairTerm{{0, 1, {}}, support::nan}}) {
-    CHECK(support::refusal([&] { system.add(term); }) != "");
+    CHECK(support::refuses("pair|term", [&] { system.add(term); }));
   }
   CHECK(system.matrix() == Eigen::Matrix3d::Identity());
-  CHECK(support::refusal([] { bp::Eigensystem<double>(65'537); }) != "");
+  CHECK(support::refuses("dimension", [] { bp::Eigensystem<double>(65'537); }));
 }

@@ -118,24 +118,24 @@ TEMPLATE_TEST_CASE("A rank-one update allocates nothing", "", float, ComplexDoub
 }
 
 TEST_CASE("A rank-one update refuses bad input and changes nothing") {
-  using support::refusal;
+  using support::refuses;
   const Eigen::VectorXd x = Eigen::Vector3d(1, 2, 3);
   Eigen::VectorXd values = x;
   bp::Matrix<double> vectors = bp::Matrix<double>::Identity(3, 3);
   bp::RankOneUpdate<> update(3);
-  const auto add = [&](double rho, const Eigen::VectorXd& z) {
-    REQUIRE(!refusal([&] { update.add(values, vectors, rho, z); }).empty());
-    REQUIRE(!refusal([&] { update.add_in_basis(values, vectors, rho, z); }).empty());
+  const auto add = [&](const char* name, double rho, const Eigen::VectorXd& z) {
+    REQUIRE(refuses(name, [&] { update.add(values, vectors, rho, z); }));
+    REQUIRE(refuses(name, [&] { update.add_in_basis(values, vectors, rho, z); }));
   };
-  add(support::nan, x);
-  add(1, x * support::infinity);
-  add(1, x * 1e200);
-  add(1, x.head(2));
-  REQUIRE(!refusal([&] { update.add(values.head(2), vectors, 1, x); }).empty());
+  add("rho", support::nan, x);
+  add("x|z", 1, x * support::infinity);
+  add("rho", 1, x * 1e200);
+  add("x|z", 1, x.head(2));
+  REQUIRE(refuses("values", [&] { update.add(values.head(2), vectors, 1, x); }));
   REQUIRE(values == x);
   REQUIRE(vectors.isIdentity(0));
   values[1] = support::nan;
-  add(1, x);
-  REQUIRE(!refusal([] { bp::RankOneUpdate<>(0); }).empty());
-  REQUIRE(!refusal([] { bp::RankOneUpdate<>(65'537); }).empty());
+  add("value", 1, x);
+  REQUIRE(refuses("dimension", [] { bp::RankOneUpdate<>(0); }));
+  REQUIRE(refuses("dimension", [] { bp::RankOneUpdate<>(65'537); }));
 }

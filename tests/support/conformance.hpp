@@ -34,6 +34,9 @@ inline void check_distribution(const Eigen::VectorXd& weights, double tolerance)
   REQUIRE(std::abs(weights.sum() - 1) <= tolerance);
 }
 
+/// What learners call the arguments of `update`.
+inline constexpr std::string_view feedback_names = "loss|losses|sample|covariance|gains|rank_one";
+
 /// Does something to `learner` that must leave no trace in its run.
 template <Subject S>
 void disturb(typename S::Learner& learner, bool pending, bp::Random& random) {
@@ -41,9 +44,9 @@ void disturb(typename S::Learner& learner, bool pending, bp::Random& random) {
   switch (random.index(6)) {
     case 0:
       if (Bandit<L> && !pending) {
-        REQUIRE(refusal<std::logic_error>([&] { S::feed(learner, random, 1); }) != "");
+        REQUIRE(refuses<std::logic_error>("update", [&] { S::feed(learner, random, 1); }));
       } else {
-        REQUIRE(refusal([&] { S::feed_bad(learner, random); }) != "");
+        REQUIRE(refuses(feedback_names, [&] { S::feed_bad(learner, random); }));
       }
       break;
     case 1: {
@@ -121,7 +124,7 @@ void check_saved_state() {
   REQUIRE((saved(L::load(both)) == fresh));
 
   const auto refused = [](const std::string& damaged) {
-    return !refusal<std::runtime_error>([&] { (void)loaded<L>(damaged); }).empty();
+    return refuses<std::runtime_error>("load", [&] { (void)loaded<L>(damaged); });
   };
   std::size_t refusals = 0;
   for (std::size_t at = 0; at < bytes.size(); ++at) {
@@ -141,7 +144,7 @@ void check_saved_state() {
   }
 
   std::ostream broken(nullptr);
-  REQUIRE(refusal<std::runtime_error>([&] { learner.save(broken); }) != "");
+  REQUIRE(refuses<std::runtime_error>("save", [&] { learner.save(broken); }));
 }
 
 template <Subject S>
@@ -150,7 +153,7 @@ void check_conformance() {
   for (int seed = 0; seed < 16; ++seed) check_run<S>(seed, 150);
   for (const Index d : {Index{0}, Index{-1}, Index{1} << 40}) {
     bp::Random random;
-    REQUIRE(refusal([&] { (void)S::make(d, random); }) != "");
+    REQUIRE(refuses("dimension", [&] { (void)S::make(d, random); }));
   }
   if constexpr (Saves<L>) check_saved_state<S>();
 }

@@ -69,16 +69,16 @@ TEST_CASE("Clipping and the softmax are exact far from zero") {
 }
 
 TEST_CASE("Capping, clipping and the softmax refuse bad input") {
-  using support::refusal;
+  using support::refuses;
   for (const Index m : {0, 3}) {
-    REQUIRE(!refusal([&] { bp::cap(Eigen::Vector2d(1, 1), m); }).empty());
-    REQUIRE(!refusal([&] { bp::clip(Eigen::Vector2d(1, 1), m); }).empty());
+    REQUIRE(refuses("m", [&] { bp::cap(Eigen::Vector2d(1, 1), m); }));
+    REQUIRE(refuses("k", [&] { bp::clip(Eigen::Vector2d(1, 1), m); }));
   }
   for (const double bad : {support::nan, -1.0, 0.0}) {
-    REQUIRE(!refusal([&] { bp::cap(Eigen::Vector2d(1, bad), 2); }).empty());
+    REQUIRE(refuses("weight|weights", [&] { bp::cap(Eigen::Vector2d(1, bad), 2); }));
   }
-  REQUIRE(!refusal([] { bp::clip(Eigen::Vector2d(1, support::infinity), 1); }).empty());
-  REQUIRE(!refusal([] { bp::softmax(Eigen::VectorXd()); }).empty());
+  REQUIRE(refuses("values", [] { bp::clip(Eigen::Vector2d(1, support::infinity), 1); }));
+  REQUIRE(refuses("log_weights", [] { bp::softmax(Eigen::VectorXd()); }));
 }
 
 TEST_CASE("Capping equals a bisection on weights that lie near or far apart") {

@@ -22,7 +22,7 @@ TEST_CASE("the log-det renormalisation refuses what is not finite") {
   for (const Eigen::Vector2d& bad :
        {Eigen::Vector2d(1, support::nan), Eigen::Vector2d(-1e308, 1e308)}) {
     Eigen::VectorXd values = bad;
-    CHECK(support::refusal([&] { bp::renormalise_log_det(values); }) != "");
+    CHECK(support::refuses("values", [&] { bp::renormalise_log_det(values); }));
     CHECK(values[0] == bad[0]);
   }
 }

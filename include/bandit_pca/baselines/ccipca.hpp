@@ -69,6 +69,7 @@ class Ccipca {
     return basis.template cast<Scalar>();
   }
 
+  [[nodiscard]] bool centers() const { return centring_.enabled(); }
   [[nodiscard]] Index dimension() const { return directions_.rows(); }
   [[nodiscard]] std::int64_t rounds() const { return centring_.count(); }
 

@@ -48,6 +48,7 @@ class PerturbedSubspaceLeader {
 
   /// The leader, unperturbed.
   [[nodiscard]] Action best() const { return scatter_.leader(); }
+  [[nodiscard]] bool centers() const { return scatter_.centers(); }
   [[nodiscard]] Index dimension() const { return scatter_.dimension(); }
   [[nodiscard]] std::int64_t rounds() const { return scatter_.rounds(); }
 

@@ -37,6 +37,7 @@ class SubspaceLeader {
   }
 
   [[nodiscard]] Action best() const { return scatter_.leader(); }
+  [[nodiscard]] bool centers() const { return scatter_.centers(); }
   [[nodiscard]] Index dimension() const { return scatter_.dimension(); }
   [[nodiscard]] std::int64_t rounds() const { return scatter_.rounds(); }
 

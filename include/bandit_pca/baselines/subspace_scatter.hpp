@@ -37,6 +37,7 @@ class SubspaceScatter {
 
   [[nodiscard]] const Matrix<Wide>& lower() const { return lower_; }
   [[nodiscard]] Index rank() const { return rank_; }
+  [[nodiscard]] bool centers() const { return centring_.enabled(); }
   [[nodiscard]] Index dimension() const { return lower_.rows(); }
   [[nodiscard]] std::int64_t rounds() const { return centring_.count(); }
 

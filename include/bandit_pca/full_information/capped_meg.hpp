@@ -33,6 +33,8 @@ class CappedMeg : public detail::CappedSubspace<CappedMeg<Scalar>, Scalar, detai
     return this->centring().mean().template cast<Scalar>();
   }
 
+  [[nodiscard]] bool centers() const { return this->centring().enabled(); }
+
  private:
   friend class detail::Saveable<CappedMeg>;
   static constexpr std::string_view saved_name = "CappedMeg";

@@ -15,7 +15,11 @@ class Simulation {
  public:
   using Answer = decltype(std::declval<E&>().respond(std::declval<const typename L::Action&>()));
 
-  Simulation(L& learner, E& environment) : learner_(&learner), environment_(&environment) {}
+  Simulation(L& learner, E& environment) : learner_(&learner), environment_(&environment) {
+    if constexpr (requires { environment.default_center(learner.centers()); }) {
+      environment.default_center(learner.centers());
+    }
+  }
 
   /// Plays `rounds` more rounds, showing each response to `observe` before the learner is told.
   template <std::invocable<const Answer&> Observer>

@@ -36,7 +36,10 @@ inline double kth_largest(const ConstValues& values, Index repeats, Index k, Val
 /// A user's finite row or column, in double precision.
 template <ExpressionOf<double> Source>
 Vector<double> checked_values(const char* name, const Source& source) {
-  Vector<double> values(require_count("the number of entries", source.size(), 1, max_dimension));
+  if (source.size() < 1 || source.size() > max_dimension) {
+    fail(name, " must have 1 to ", max_dimension, " entries, but has ", source.size());
+  }
+  Vector<double> values(source.size());
   copy_vector(name, source, values);
   return values;
 }
