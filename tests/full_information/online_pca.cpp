@@ -138,10 +138,7 @@ TEST_CASE("OnlinePca keeps its regret bounds") {
   if (capped) {
     REQUIRE(run.learner.sketch_rank() <= k);
   } else {
-    const double missed =
-        run.scatter.trace() -
-        support::quadratic(support::dense(run.scatter), support::dense(run.learner.best()));
-    REQUIRE(missed <= (1 + k / (k + 5.0)) * run.batch_loss() + 1e-9);
+    REQUIRE(run.share() > 1 - 1e-9);
     const double block = 8.0 * k;
     const double radius = k * (d - k) / (2.0 * d);
     REQUIRE(run.learner.regret_bound() <=
@@ -206,16 +203,7 @@ TEST_CASE("OnlinePca finds a direction that arrives late in noise") {
     if (t >= 2'000) x(59) *= 3;
     run.play(x);
   }
-  REQUIRE(run.learner.best()(59, 0) * run.learner.best()(59, 0) > 0.95);
-}
-
-TEST_CASE("OnlinePca does not inflate the variance of pure noise") {
-  bp::Random random(GENERATE(1, 2, 3, 4));
-  PcaRun run(100, 3);
-  for (int t = 0; t < 3'000; ++t) run.play(random.unit_vector(100));
-  const double scatter =
-      support::quadratic(support::dense(run.scatter), support::dense(run.learner.best()));
-  REQUIRE(std::abs(run.learner.explained_variance().sum() * 2'999 / scatter - 1) < 0.15);
+  REQUIRE(run.learner.mean_projector()(59, 59) > 0.9);
 }
 
 TEST_CASE("OnlinePca keeps the largest of many orthogonal samples") {
@@ -224,21 +212,6 @@ TEST_CASE("OnlinePca keeps the largest of many orthogonal samples") {
     run.play((t == 3 || t == 8 ? 1.3 : 1) * Eigen::VectorXd::Unit(100, t));
   REQUIRE(run.share() > 1 - 1e-9);
   REQUIRE(std::abs(run.learner.explained_variance()(1) * 99 - 1.3 * 1.3) < 1e-9);
-}
-
-TEST_CASE("OnlinePca restores what the cuts took from its explained variance") {
-  const Index d = GENERATE(12, 200);
-  bp::Random random(1);
-  PcaRun run(d, 1);
-  for (int t = 0; t < 6'000; ++t) {
-    Eigen::VectorXd x = 0.3 * random.unit_vector(d);
-    x(t < 2'000 ? t % 3 : d - 1) += random.normal();
-    run.play(x);
-  }
-  const double scatter =
-      support::quadratic(support::dense(run.scatter), support::dense(run.learner.best()));
-  REQUIRE(run.share() > 0.999);
-  REQUIRE(std::abs(run.learner.explained_variance()(0) * 5'999 / scatter - 1) < 0.005);
 }
 
 TEST_CASE("One huge sample does not make OnlinePca keep every direction") {
@@ -320,15 +293,16 @@ TEST_CASE("OnlinePca reads any Eigen expression") {
 }
 
 TEST_CASE("OnlinePca refuses bad sizes and samples that would overflow") {
-  REQUIRE(!support::refusal([] { Pca(3, 0); }).empty());
-  REQUIRE(!support::refusal([] { Pca(3, 4); }).empty());
-  REQUIRE(!support::refusal([] { Pca(1 << 20, 1 << 19); }).empty());
-  REQUIRE(!support::refusal([] { Pca(9, 3, {.max_rank = 2}); }).empty());
+  REQUIRE(support::refuses("rank", [] { Pca(3, 0); }));
+  REQUIRE(support::refuses("rank", [] { Pca(3, 4); }));
+  REQUIRE(support::refuses("rank", [] { Pca(1 << 20, 1 << 19); }));
+  REQUIRE(support::refuses("dimension", [] { Pca(0, 1); }));
+  REQUIRE(support::refuses("max_rank", [] { Pca(9, 3, {.max_rank = 2}); }));
   Pca learner(2, 1);
   const std::string before = support::saved(learner);
-  REQUIRE(!support::refusal([&] { learner.update(Eigen::Vector2d(1e200, 0)); }).empty());
+  REQUIRE(support::refuses("sample", [&] { learner.update(Eigen::Vector2d(1e200, 0)); }));
   REQUIRE(
-      !support::refusal([&] { (void)learner.expected_loss(Eigen::Vector3d(1, 2, 3)); }).empty());
+      support::refuses("sample", [&] { (void)learner.expected_loss(Eigen::Vector3d(1, 2, 3)); }));
   REQUIRE((support::saved(learner) == before));
 }
 
@@ -373,5 +347,5 @@ TEST_CASE("OnlinePca works in 100,000 dimensions", "[long]") {
   REQUIRE(std::abs(learner.best().col(0).dot(spike)) > 0.99);
   REQUIRE(std::abs(learner.predict().col(0).dot(spike)) > 0.99);
   REQUIRE(learner.sketch_rank() <= 6);
-  REQUIRE(!support::refusal([&] { (void)learner.mean_projector(); }).empty());
+  REQUIRE(support::refuses("dimension", [&] { (void)learner.mean_projector(); }));
 }

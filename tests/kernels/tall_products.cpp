@@ -33,3 +33,18 @@ TEMPLATE_TEST_CASE("The tall products match plain ones", "", double, ComplexDoub
     REQUIRE(support::distance(support::dense(target), expected) < 1e-12);
   }
 }
+
+TEMPLATE_TEST_CASE("add_outer adds to the whole lower triangle", "", double, ComplexDouble) {
+  bp::Random random(1);
+  for (Index d = 1; d < 60; ++d) {
+    const auto x = random.normal_matrix<TestType>(d, 1 + random.index(9));
+    auto sum = random.normal_matrix<TestType>(d, d);
+    const support::Dense expected = support::dense(sum) + support::outer(support::dense(x));
+    bp::detail::StripProduct<TestType> product;
+    product.reserve(x.cols());
+    product.add_outer(x, x.adjoint(), sum);
+    const support::Dense error = (support::dense(sum) - expected).template triangularView<Eigen::Lower>();
+    CAPTURE(d);
+    REQUIRE(error.norm() < 1e-12);
+  }
+}

@@ -3,8 +3,9 @@
 #include <bandit_pca/core/centring.hpp>
 #include <bandit_pca/core/rank_limit.hpp>
 #include <bandit_pca/core/saved_state.hpp>
-#include <bandit_pca/full_information/online_pca/components.hpp>
+#include <bandit_pca/full_information/online_pca/first_format.hpp>
 #include <bandit_pca/full_information/online_pca/regularised_expert.hpp>
+#include <bandit_pca/full_information/online_pca/stream_scatter.hpp>
 #include <bandit_pca/full_information/online_pca/subspace_draw.hpp>
 #include <bandit_pca/full_information/online_pca/truncated_expert.hpp>
 #include <bandit_pca/full_information/online_pca/two_experts.hpp>
@@ -15,17 +16,18 @@ namespace bandit_pca {
 struct OnlinePcaOptions {
   /// Whether to take the running mean from each sample.
   bool center = true;
-  /// The most directions that the sketch may grow to, which bounds memory and time. At least k;
-  /// left out, max(256, 16k).
+  /// The most directions that a sketch may grow to, at least k. It bounds memory and time: below
+  /// d/2 it also rules out the exact scatter matrix. Left out, 256, or more for a large k.
   std::optional<Index> max_rank = std::nullopt;
   Seed seed = 0;
 };
 
-/// Streaming PCA with nothing to tune, in O(d·rank) memory, with a regret bound on every stream.
+/// Streaming PCA with nothing to tune, for samples in any order.
 ///
-/// Samples enter two sketches of the scatter matrix in blocks. One never underestimates a direction
-/// and plays at random, which gives the bound; the other is a truncated SVD, which is sharper on a
-/// steady stream. AdaHedge chooses between them. Both are in double precision whatever the scalar.
+/// `best()` comes from the scatter matrix, which is exact up to d = 2,048 and beyond that a sketch
+/// that grows as needed. `predict()` has a regret bound on every stream. It follows two experts: one
+/// never underestimates a direction and plays at random, which gives the bound; the other is a
+/// truncated SVD, which is sharper on a steady stream. All is in double precision.
 template <AnyScalar ScalarType = double>
 class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
  public:
@@ -39,6 +41,8 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
       : regularised_(dimension, rank, checked_max_rank(dimension, rank, options),
                      block_capacity(rank)),
         truncated_(dimension, rank, block_capacity(rank)),
+        scatter_(dimension, rank, options.max_rank),
+        max_rank_(options.max_rank),
         centring_(dimension, options.center),
         block_(dimension, block_capacity(rank)),
         action_(dimension, rank),
@@ -55,7 +59,9 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
 
   template <ExpressionOf<Scalar> Source>
   void update(const Source& sample) {
-    block_.add(centring_.add(sample));
+    const Vector<Wide>& x = centring_.add(sample);
+    scatter_.add(x);
+    block_.add(x);
     pending_ = false;
     if (!block_is_full()) return;
     block_.close();
@@ -65,13 +71,13 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
     action_.forget();
   }
 
-  /// The k principal directions, by decreasing variance. Costs about as much as a block of samples.
-  [[nodiscard]] Action best() const { return components().directions.template cast<Scalar>(); }
+  /// The k principal directions, by decreasing variance. Each call solves for them anew.
+  [[nodiscard]] Action best() const { return scatter_.components().vectors.template cast<Scalar>(); }
 
-  /// An estimate of the scatter along each column of `best()`, over t − 1. Costs as much as
-  /// `best()`.
+  /// The scatter along each column of `best()`, over t − 1. Costs as much as `best()`.
   [[nodiscard]] Vector<Real> explained_variance() const {
-    return (components().scatter / (std::max<double>)(1, rounds() - 1)).template cast<Real>();
+    const double freedom = (std::max<double>)(1, rounds() - 1);
+    return (scatter_.components().values / freedom).template cast<Real>();
   }
 
   /// Zero if `center` is off.
@@ -101,8 +107,8 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
     return regularised_.regret_bound() + experts_.regret_bound() + block_.samples().squaredNorm();
   }
 
-  /// The number of directions that the larger sketch holds now.
-  [[nodiscard]] Index sketch_rank() const { return regularised_.subspace().sketch.rank(); }
+  /// The number of directions that the largest sketch holds now.
+  [[nodiscard]] Index sketch_rank() const { return (std::max)(regularised_.subspace().sketch.rank(), scatter_.sketch_rank()); }
   /// k.
   [[nodiscard]] Index rank() const { return action_.basis().cols(); }
   [[nodiscard]] Index dimension() const { return centring_.dimension(); }
@@ -121,19 +127,12 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
     return block_.size() == block_.capacity() || block_.size() > (rounds() - block_.size()) / 16;
   }
 
+  static Index usual_max_rank(Index rank) { return (std::max<Index>)(256, 16 * rank); }
+
   static Index checked_max_rank(Index dimension, Index rank, const Options& options) {
     detail::require_rank("rank", dimension, rank);
-    if (!options.max_rank) return (std::max<Index>)(256, 16 * rank);
+    if (!options.max_rank) return usual_max_rank(rank);
     return detail::require_count("max_rank", *options.max_rank, rank, max_dimension);
-  }
-
-  /// From the sketch that holds more variance. The expert with the lower loss would be a poor
-  /// guide: on a flat spectrum it wins by following the latest samples.
-  [[nodiscard]] detail::Components<Wide> components() const {
-    auto regularised = detail::leading_components(regularised_.subspace().sketch, block_, rank());
-    if (regularised_.subspace().sketch.floor() == 0) return regularised;
-    auto truncated = detail::leading_components(truncated_.subspace().sketch, block_, rank());
-    return std::move(truncated.scatter.sum() > regularised.scatter.sum() ? truncated : regularised);
   }
 
   friend class detail::Saveable<OnlinePca>;
@@ -141,15 +140,36 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
   static constexpr std::string_view saved_name = "OnlinePca";
   static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
   [[nodiscard]] detail::Shape shape() const { return {dimension(), rank()}; }
-  static Index least_saved(detail::Shape shape) { return shape.dimension * shape.rank; }
-  static OnlinePca blank(detail::Shape shape) { return OnlinePca(shape.dimension, shape.rank); }
+  static std::int64_t least_saved(detail::Shape shape) {
+    return std::int64_t{shape.dimension} * shape.rank;
+  }
+  static OnlinePca blank(detail::Shape shape) {
+    return OnlinePca(shape.dimension, shape.rank, {.max_rank = shape.rank});
+  }
+
+  /// The experts are learned state, as the regret bound rests on them.
   void fields(detail::Archive& archive) {
     archive(regularised_, truncated_, experts_, centring_, block_, action_, random_, pending_);
+    if (archive.version() == 1) return migrate();
+    archive(max_rank_);
+    archive.require(max_rank_.value_or(usual_max_rank(rank())) == regularised_.max_rank());
+    if (archive.loading()) scatter_ = {dimension(), rank(), max_rank_};
+    archive(scatter_);
+  }
+
+  void migrate() {
+    const Index most = regularised_.max_rank();
+    max_rank_ = most == usual_max_rank(rank()) ? std::nullopt : std::optional(most);
+    scatter_ = {dimension(), rank(), max_rank_};
+    scatter_.start_from(detail::first_format_factor(regularised_.subspace().sketch,
+                                                    truncated_.subspace().sketch, block_, rank()));
   }
 
   detail::RegularisedExpert<Wide> regularised_;
   detail::TruncatedExpert<Wide> truncated_;
   detail::TwoExperts experts_;
+  detail::StreamScatter<Wide> scatter_;
+  std::optional<Index> max_rank_;
   detail::Centring<Scalar> centring_;
   detail::SampleBlock<Wide> block_;
   detail::SubspaceDraw<Scalar> action_;

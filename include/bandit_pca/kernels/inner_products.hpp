@@ -83,4 +83,13 @@ void inner_products(const Eigen::Ref<const Matrix<Scalar>>& a,
   }
 }
 
+/// a*·b, for callers that may allocate.
+template <AnyScalar Scalar>
+Matrix<Scalar> inner_products(const Eigen::Ref<const Matrix<Scalar>>& a,
+                              const Eigen::Ref<const Matrix<Scalar>>& b) {
+  Matrix<Scalar> result(a.cols(), b.cols());
+  inner_products<Scalar>(a, b, result);
+  return result;
+}
+
 }  // namespace bandit_pca::detail

@@ -43,6 +43,17 @@ void with_registers(const Work& work) {
   __builtin_cpu_supports("avx2") ? with_avx2(work) : work(RegisterSize<16>());
 }
 
+template <std::invocable<RegisterSize<64>> Work>
+[[gnu::target("avx512f"), gnu::flatten]] void with_avx512(const Work& work) {
+  work(RegisterSize<64>());
+}
+
+/// For long products. AVX-512 fuses multiply-adds, so there the last bits differ.
+template <std::invocable<RegisterSize<16>> Work>
+void with_widest_registers(const Work& work) {
+  __builtin_cpu_supports("avx512f") ? with_avx512(work) : with_registers(work);
+}
+
 #else
 
 inline constexpr int widest_register = lanes<double> * sizeof(double);
@@ -50,6 +61,11 @@ inline constexpr int widest_register = lanes<double> * sizeof(double);
 template <std::invocable<RegisterSize<widest_register>> Work>
 [[gnu::flatten]] void with_registers(const Work& work) {
   work(RegisterSize<widest_register>());
+}
+
+template <std::invocable<RegisterSize<widest_register>> Work>
+void with_widest_registers(const Work& work) {
+  with_registers(work);
 }
 
 #endif

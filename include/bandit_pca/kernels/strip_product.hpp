@@ -4,6 +4,7 @@
 #include <array>
 #include <bandit_pca/kernels/registers.hpp>
 #include <concepts>
+#include <cstdint>
 
 namespace bandit_pca::detail {
 
@@ -23,100 +24,133 @@ class StripProduct {
  public:
   /// Makes room for a U of this many columns.
   void reserve(Index columns) {
-    if (const Index size = columns * real_parts<Scalar> * tall; size > strips_.size()) {
-      strips_.resize(size);
+    if (const Index size = columns * real_parts<Scalar> * tall * lanes_of<64> + lanes_of<64>; size > strip_.size()) {
+      strip_.resize(size);
     }
   }
 
   /// U is `rows`×`inputs` and Q is `inputs`×`outputs`, with entries of type `Weight`.
   template <AnyScalar Weight, ColumnAt<Scalar> U, ColumnAt<Weight> Q, ColumnAt<Scalar> V>
   void multiply(Index rows, Index inputs, Index outputs, U u, Q q, V v) {
-    const Index reals = rows * real_parts<Scalar>;
-    const auto strip = [&]<int Height>(Index row) {
-      const Index height = (std::min<Index>)(Height, reals - row);
-      const Index terms = inputs * real_parts<Weight>;
-      with_registers([&](auto bytes) {
-        using Value = typename Register<Real, decltype(bytes)::value>::Value;
-        pack<Height, Weight>(bytes, row, height, inputs, u);
-        for (int lane = 0; lane < width && lane < height; lane += sizeof(Value) / sizeof(Real)) {
-          Index j = 0;
-          for (; j + 2 < outputs; j += 4)
-            tile<Height, 4>(bytes, row, lane, height, terms, j, outputs, q, v);
-          if (j < outputs) tile<Height, 2>(bytes, row, lane, height, terms, j, outputs, q, v);
-        }
-      });
+    with_registers([&](auto bytes) { by_strips<false, Weight>(bytes, rows, inputs, outputs, u, q, v); });
+  }
+
+  /// Adds XX* to the lower triangle of `sum`, and to some entries next to it. `adjoint` is X*.
+  void add_outer(const Matrix<Scalar>& x, const Matrix<Scalar>& adjoint, Matrix<Scalar>& sum) {
+    const auto columns_of = [](auto& matrix) {
+      return [first = matrix.data(), rows = matrix.rows()](Index j) { return first + j * rows; };
     };
-    Index row = 0;
-    for (; row + tall <= reals; row += tall) strip.template operator()<tall>(row);
-    for (; row < reals; row += width) strip.template operator()<width>(row);
+    with_widest_registers([&](auto bytes) {
+      by_strips<true, Scalar>(bytes, x.rows(), x.cols(), x.rows(), columns_of(x),
+                              columns_of(adjoint), columns_of(sum));
+    });
   }
 
  private:
   using Real = RealOf<Scalar>;
-  static constexpr int width = widest_register / sizeof(Real);
+  template <int Bytes>
+  static constexpr int lanes_of = Bytes / sizeof(Real);
   /// Three registers by four columns: twelve running sums hide the latency of a multiply-add, and
   /// fit in sixteen registers with their operands.
-  static constexpr int tall = 3 * width;
+  static constexpr int tall = 3;
 
-  /// Copies one register, or `size` reals if that is less. Only the last strip can be short.
-  template <int Height, int Bytes>
-  [[gnu::always_inline]] static void copy(void* to, const void* from, Index size) {
-    typename Register<Real, Bytes>::Value entries;
-    if (Height == tall || size >= Index{sizeof entries / sizeof(Real)}) {
-      std::memcpy(&entries, from, sizeof entries);
-      std::memcpy(to, &entries, sizeof entries);
-    } else {
-      std::memcpy(to, from, size * sizeof(Real));
-    }
-  }
-
-  template <int Height, AnyScalar Weight, int Bytes, ColumnAt<Scalar> U>
-  [[gnu::always_inline]] void pack(RegisterSize<Bytes> /*bytes*/, Index row, Index height,
-                                   Index inputs, U u) {
-    constexpr int step = sizeof(typename Register<Real, Bytes>::Value) / sizeof(Real);
-    Real* strip = strips_.data();
-    if (height < Height) std::fill_n(strip, inputs * real_parts<Weight> * Height, Real{0});
-    for (Index i = 0; i < inputs; ++i, strip += real_parts<Weight> * Height) {
-      const Real* from = reinterpret_cast<const Real*>(u(i)) + row;
-#pragma GCC unroll 6
-      for (int k = 0; k < Height; k += step) {
-        if (Height == tall || k < height) copy<Height, Bytes>(strip + k, from + k, height - k);
-      }
-      if constexpr (ComplexScalar<Weight>) times_i(strip, Height, strip + Height);
-    }
-  }
-
-  /// Writes these lanes of the columns from j on. Past the last, that one is computed again.
-  template <int Height, int Columns, int Bytes, std::invocable<Index> Q, ColumnAt<Scalar> V>
-  [[gnu::always_inline]] void tile(RegisterSize<Bytes> /*bytes*/, Index row, int lane, Index height,
-                                   Index terms, Index j, Index outputs, Q q, V v) {
+  /// So many registers of each column, from the real `row` on. Only a single one can be short.
+  template <int Registers, int Bytes>
+  struct Strip {
     using Value = typename Register<Real, Bytes>::Value;
-    constexpr int registers = Height / width;
-    const Real* const strips = strips_.data() + lane;
-    std::array<const Real*, Columns> weights;
-#pragma GCC unroll 4
-    for (int n = 0; n < Columns; ++n) {
-      weights[n] = reinterpret_cast<const Real*>(q((std::min)(j + n, outputs - 1)));
-    }
-    Value sums[registers * Columns] = {};
-    for (Index i = 0; i < terms; ++i) {
-#pragma GCC unroll 12
-      for (int n = 0; n < registers * Columns; ++n) {
+    static constexpr int width = lanes_of<Bytes>;
+    static constexpr int height = Registers * width;
+
+    [[gnu::always_inline]] void copy(void* to, const void* from) const {
+      if (Registers == tall || rows_left >= width) {
         Value entries;
-        std::memcpy(&entries, strips + i * Height + n % registers * width, sizeof entries);
-        sums[n] += entries * weights[n / registers][i];
+        std::memcpy(&entries, from, Bytes);
+        std::memcpy(to, &entries, Bytes);
+      } else {
+        std::memcpy(to, from, rows_left * sizeof(Real));
       }
     }
+
+    template <AnyScalar Weight, ColumnAt<Scalar> U>
+    [[gnu::always_inline]] void pack(Index inputs, U u) const {
+      Real* to = packed;
+      if (rows_left < height) std::fill_n(to, inputs * real_parts<Weight> * height, Real{0});
+      for (Index i = 0; i < inputs; ++i, to += real_parts<Weight> * height) {
+        const Real* from = reinterpret_cast<const Real*>(u(i)) + row;
+#pragma GCC unroll 3
+        for (int k = 0; k < height; k += width) copy(to + k, from + k);
+        if constexpr (ComplexScalar<Weight>) times_i(to, height, to + height);
+      }
+    }
+
+    /// Writes the columns from j on. Past the last, that one is computed again.
+    template <int Columns, bool Adds, std::invocable<Index> Q, ColumnAt<Scalar> V>
+    [[gnu::always_inline]] void tile(Index terms, Index j, Index outputs, Q q, V v) const {
+      std::array<const Real*, Columns> weights;
+#pragma GCC unroll 4
+      for (int n = 0; n < Columns; ++n) {
+        weights[n] = reinterpret_cast<const Real*>(q((std::min)(j + n, outputs - 1)));
+      }
+      Value sums[Registers * Columns] = {};
+      for (Index i = 0; i < terms; ++i) {
 #pragma GCC unroll 12
-    for (int n = 0; n < registers * Columns; ++n) {
-      if (j + n / registers >= outputs) continue;
-      const Value sum = sums[n];
-      Real* const column = reinterpret_cast<Real*>(v(j + n / registers));
-      copy<Height, Bytes>(column + row + lane + n % registers * width, &sum, height - lane);
+        for (int n = 0; n < Registers * Columns; ++n) {
+          Value entries;
+          std::memcpy(&entries, packed + i * height + n % Registers * width, Bytes);
+          sums[n] += entries * weights[n / Registers][i];
+        }
+      }
+#pragma GCC unroll 12
+      for (int n = 0; n < Registers * Columns; ++n) {
+        if (j + n / Registers >= outputs) continue;
+        Real* const to = reinterpret_cast<Real*>(v(j + n / Registers)) + row + n % Registers * width;
+        Value sum = sums[n];
+        if constexpr (Adds) {
+          Value before = {};
+          copy(&before, to);
+          sum += before;
+        }
+        copy(to, &sum);
+      }
+    }
+
+    template <bool AddsLower, AnyScalar Weight, ColumnAt<Scalar> U, ColumnAt<Weight> Q,
+              ColumnAt<Scalar> V>
+    [[gnu::always_inline]] void multiply(Index inputs, Index outputs, U u, Q q, V v) const {
+      if (AddsLower) outputs = (std::min)(outputs, (row + height) / real_parts<Scalar>);
+      pack<Weight>(inputs, u);
+      const Index terms = inputs * real_parts<Weight>;
+      Index j = 0;
+      for (; j + 2 < outputs; j += 4) tile<4, AddsLower>(terms, j, outputs, q, v);
+      if (j < outputs) tile<2, AddsLower>(terms, j, outputs, q, v);
+    }
+
+    Real* packed;
+    Index row;
+    Index rows_left;
+  };
+
+  /// With `AddsLower`, V ← V + UQ as far as the diagonal.
+  template <bool AddsLower, AnyScalar Weight, int Bytes, ColumnAt<Scalar> U, ColumnAt<Weight> Q,
+            ColumnAt<Scalar> V>
+  [[gnu::always_inline]] void by_strips(RegisterSize<Bytes> /*bytes*/, Index rows, Index inputs,
+                                        Index outputs, U u, Q q, V v) {
+    using Tall = Strip<tall, Bytes>;
+    using Short = Strip<1, Bytes>;
+    const Index reals = rows * real_parts<Scalar>;
+    // A register that straddles two lines of the cache takes two loads.
+    const auto misalignment = reinterpret_cast<std::uintptr_t>(strip_.data()) % 64;
+    Real* const packed = strip_.data() + (64 - misalignment) / sizeof(Real);
+    Index row = 0;
+    for (; row + Tall::height <= reals; row += Tall::height) {
+      Tall{packed, row, reals - row}.template multiply<AddsLower, Weight>(inputs, outputs, u, q, v);
+    }
+    for (; row < reals; row += Short::height) {
+      Short{packed, row, reals - row}.template multiply<AddsLower, Weight>(inputs, outputs, u, q, v);
     }
   }
 
-  Vector<Real> strips_;
+  Vector<Real> strip_;
 };
 
 }  // namespace bandit_pca::detail

@@ -44,7 +44,7 @@ class LowRankSketch {
     count = (std::min)(count, (sum_values().array() - cut > noise_).count());
     solver_.leading_vectors(mix_.topLeftCorner(solver_.values().size(), count));
     if (count > capacity()) reserve(count + count / 4);
-    carry_cuts(count, cut);
+    floor_ += cut;
     if (by_gram_) {
       mix_in(block, count);
     } else {
@@ -57,8 +57,8 @@ class LowRankSketch {
   [[nodiscard]] auto directions() const { return directions_.leftCols(rank_); }
   /// Positive and in decreasing order.
   [[nodiscard]] auto values() const { return values_.head(rank_); }
-  /// An estimate of what the cuts have taken from each value.
-  [[nodiscard]] auto cuts() const { return cuts_.head(rank_); }
+  /// What a state of format 1 says that the cuts have taken from each value. Otherwise empty.
+  [[nodiscard]] const Vector<double>& first_format_cuts() const { return first_format_cuts_; }
   [[nodiscard]] Index rank() const { return rank_; }
   /// The sum of all cuts, which bounds what any direction has lost to them (b).
   [[nodiscard]] double floor() const { return floor_; }
@@ -77,8 +77,6 @@ class LowRankSketch {
     const Index size = (std::min)(columns + overlaps_.rows(), dimension());
     directions_.conservativeResize(Eigen::NoChange, columns);
     values_.conservativeResize(columns);
-    cuts_.conservativeResize(columns);
-    next_cuts_.resize(columns);
     sum_values_.conservativeResize(size);
     mix_.conservativeResize(size, size);
     overlaps_.resize(Eigen::NoChange, columns);
@@ -101,22 +99,6 @@ class LowRankSketch {
     auto sum = solver_.start(dimension());
     for (Index i = 0; i < rank_; ++i) add_outer(values_(i), directions().col(i), sum);
     for (Index i = 0; i < block.size(); ++i) add_outer(1, block.samples().col(i), sum);
-  }
-
-  /// A new direction inherits the cuts of the old ones by its squared overlap with each.
-  void carry_cuts(Index count, double cut) {
-    auto next = next_cuts_.head(count);
-    next.setZero();
-    for (Index i = 0; i < rank_; ++i) {
-      for (Index j = 0; j < count && cuts_(i) > 0; ++j) {
-        const double overlap =
-            by_gram_ ? Eigen::numext::abs2(mix_(i, j)) * (sum_values_(j) / values_(i))
-                     : Eigen::numext::abs2(directions_.col(i).dot(mix_.col(j).head(dimension())));
-        next(j) += overlap * cuts_(i);
-      }
-    }
-    cuts_.head(count) = next.array().cwiseMin(floor_) + cut;
-    floor_ += cut;
   }
 
   /// An eigenvector v of Z*Z gives the direction Zv/‖Zv‖.
@@ -142,16 +124,21 @@ class LowRankSketch {
     archive(floor_);
     archive.require(floor_ >= 0 && floor_ <= 1e250);
     if (rank_ > capacity()) reserve(rank_);
+    const bool has_cuts = archive.loading() && archive.version() == 1;
+    if (has_cuts) first_format_cuts_.resize(rank_);
     for (Index i = 0; i < rank_; ++i) {
-      archive(values_(i), cuts_(i));
-      archive.require(cuts_(i) >= 0 && cuts_(i) <= floor_);
+      archive(values_(i));
+      if (has_cuts) {
+        archive(first_format_cuts_(i));
+        archive.require(first_format_cuts_(i) >= 0 && first_format_cuts_(i) <= floor_);
+      }
       archive.require(values_(i) > least_value && values_(i) <= (i > 0 ? values_(i - 1) : 1e250));
     }
   }
 
   Matrix<Scalar> directions_;
   Vector<double> values_;
-  Vector<double> cuts_;
+  Vector<double> first_format_cuts_;
   double floor_ = 0;
   Index rank_ = 0;
 
@@ -160,7 +147,6 @@ class LowRankSketch {
   Matrix<Scalar> mix_;
   StripProduct<Scalar> product_;
   Vector<double> sum_values_;
-  Vector<double> next_cuts_;
   Index sum_rank_ = 0;
   double noise_ = 0;
   bool by_gram_ = true;

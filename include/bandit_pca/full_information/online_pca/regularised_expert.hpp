@@ -34,6 +34,7 @@ class RegularisedExpert {
   }
 
   [[nodiscard]] double regret_bound() const { return (1 + 1 / boldness) * gaps_ + waste_; }
+  [[nodiscard]] Index max_rank() const { return max_rank_; }
   WeightedSketch<Scalar>& subspace() { return subspace_; }
   [[nodiscard]] const WeightedSketch<Scalar>& subspace() const { return subspace_; }
 
@@ -112,7 +113,7 @@ class RegularisedExpert {
   friend class Archive;
   void fields(Archive& archive) {
     archive(max_rank_, gaps_, waste_, subspace_.sketch);
-    archive.require(max_rank_ >= subspace_.rank());
+    archive.require(max_rank_ >= subspace_.rank() && max_rank_ <= max_dimension);
     for (const double sum : {gaps_, waste_}) archive.require(sum >= 0 && sum <= 1e250);
     if (archive.loading()) weigh();
   }
