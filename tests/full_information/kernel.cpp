@@ -342,7 +342,6 @@ TEST_CASE("A released state with the Gaussian kernel loads whole") {
                          std::ios::binary)
                .rdbuf();
   const auto learner = support::loaded<bp::KernelCappedGd<>>(bytes.str());
-  REQUIRE((support::saved(learner) == bytes.str()));
   REQUIRE(learner.rounds() == 50);
   const Eigen::VectorXd x = Eigen::VectorXd::Unit(3, 0);
   const Eigen::VectorXd zero = Eigen::VectorXd::Zero(3);

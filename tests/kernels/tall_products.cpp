@@ -43,7 +43,8 @@ TEMPLATE_TEST_CASE("add_outer adds to the whole lower triangle", "", double, Com
     bp::detail::StripProduct<TestType> product;
     product.reserve(x.cols());
     product.add_outer(x, x.adjoint(), sum);
-    const support::Dense error = (support::dense(sum) - expected).template triangularView<Eigen::Lower>();
+    const support::Dense error =
+        (support::dense(sum) - expected).template triangularView<Eigen::Lower>();
     CAPTURE(d);
     REQUIRE(error.norm() < 1e-12);
   }

@@ -25,8 +25,8 @@ struct OnlinePcaOptions {
 /// Streaming PCA with nothing to tune, for samples in any order.
 ///
 /// `best()` comes from the scatter matrix, which is exact up to d = 2,048 and beyond that a sketch
-/// that grows as needed. `predict()` has a regret bound on every stream. It follows two experts: one
-/// never underestimates a direction and plays at random, which gives the bound; the other is a
+/// that grows as needed. `predict()` has a regret bound on every stream. It follows two experts:
+/// one never underestimates a direction and plays at random, which gives the bound; the other is a
 /// truncated SVD, which is sharper on a steady stream. All is in double precision.
 template <AnyScalar ScalarType = double>
 class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
@@ -72,7 +72,9 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
   }
 
   /// The k principal directions, by decreasing variance. Each call solves for them anew.
-  [[nodiscard]] Action best() const { return scatter_.components().vectors.template cast<Scalar>(); }
+  [[nodiscard]] Action best() const {
+    return scatter_.components().vectors.template cast<Scalar>();
+  }
 
   /// The scatter along each column of `best()`, over t − 1. Costs as much as `best()`.
   [[nodiscard]] Vector<Real> explained_variance() const {
@@ -90,15 +92,14 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
     const double gain =
         std::lerp(truncated_.subspace().expected_gain(x), regularised_.subspace().expected_gain(x),
                   experts_.first_weight());
-    return detail::reals(x).squaredNorm() - gain;
+    return detail::squared_length(x) - gain;
   }
 
   /// E[P], which is d×d.
   [[nodiscard]] Matrix<Scalar> mean_projector() const {
-    const Index d = detail::require_dense_dimension(dimension());
-    Matrix<Wide> sum = Matrix<Wide>::Zero(d, d);
-    regularised_.subspace().add_mean_projector(experts_.first_weight(), sum);
-    truncated_.subspace().add_mean_projector(1 - experts_.first_weight(), sum);
+    detail::require_dense_dimension(dimension());
+    Matrix<Wide> sum = regularised_.subspace().mean_projector(experts_.first_weight());
+    sum += truncated_.subspace().mean_projector(1 - experts_.first_weight());
     return sum.template cast<Scalar>();
   }
 
@@ -108,7 +109,10 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
   }
 
   /// The number of directions that the largest sketch holds now.
-  [[nodiscard]] Index sketch_rank() const { return (std::max)(regularised_.subspace().sketch.rank(), scatter_.sketch_rank()); }
+  [[nodiscard]] Index sketch_rank() const {
+    return (std::max)(regularised_.subspace().sketch.rank(), scatter_.sketch_rank());
+  }
+  [[nodiscard]] bool centers() const { return centring_.enabled(); }
   /// k.
   [[nodiscard]] Index rank() const { return action_.basis().cols(); }
   [[nodiscard]] Index dimension() const { return centring_.dimension(); }
@@ -147,17 +151,21 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
     return OnlinePca(shape.dimension, shape.rank, {.max_rank = shape.rank});
   }
 
-  /// The experts are learned state, as the regret bound rests on them.
+  /// All of this is learned: the regret bound rests on the experts. What they work with, their
+  /// chances and frames, is rebuilt by every load.
   void fields(detail::Archive& archive) {
-    archive(regularised_, truncated_, experts_, centring_, block_, action_, random_, pending_);
-    if (archive.version() == 1) return migrate();
+    archive(regularised_, truncated_, experts_, centring_, block_);
+    if (archive.version() == 1) return migrate(archive);
+    archive(random_, pending_);
+    if (pending_) archive(action_);
     archive(max_rank_);
     archive.require(max_rank_.value_or(usual_max_rank(rank())) == regularised_.max_rank());
     if (archive.loading()) scatter_ = {dimension(), rank(), max_rank_};
     archive(scatter_);
   }
 
-  void migrate() {
+  void migrate(detail::Archive& archive) {
+    archive(action_, random_, pending_);
     const Index most = regularised_.max_rank();
     max_rank_ = most == usual_max_rank(rank()) ? std::nullopt : std::optional(most);
     scatter_ = {dimension(), rank(), max_rank_};

@@ -7,8 +7,8 @@
 /// Vector registers for the two matrix products that most of a round is spent in.
 ///
 /// A default x86-64 build gives Eigen half the width that nearly every processor has, which costs
-/// `OnlinePca` half as much time again. So there the products are laid out for 32 bytes, and run as
-/// AVX2 or else in two halves. Neither fuses a multiply-add, so both give the same bits.
+/// `OnlinePca` half as much time again. So there the products run as AVX2 if they can. That fuses
+/// no multiply-add, so it changes no bit.
 namespace bandit_pca::detail {
 
 /// `Value` has the arithmetic of `Real`, entry by entry. Move it to and from memory by `memcpy`.

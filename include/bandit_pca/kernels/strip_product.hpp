@@ -24,7 +24,8 @@ class StripProduct {
  public:
   /// Makes room for a U of this many columns.
   void reserve(Index columns) {
-    if (const Index size = columns * real_parts<Scalar> * tall * lanes_of<64> + lanes_of<64>; size > strip_.size()) {
+    if (const Index size = columns * real_parts<Scalar> * tall * lanes_of<64> + lanes_of<64>;
+        size > strip_.size()) {
       strip_.resize(size);
     }
   }
@@ -32,7 +33,8 @@ class StripProduct {
   /// U is `rows`×`inputs` and Q is `inputs`×`outputs`, with entries of type `Weight`.
   template <AnyScalar Weight, ColumnAt<Scalar> U, ColumnAt<Weight> Q, ColumnAt<Scalar> V>
   void multiply(Index rows, Index inputs, Index outputs, U u, Q q, V v) {
-    with_registers([&](auto bytes) { by_strips<false, Weight>(bytes, rows, inputs, outputs, u, q, v); });
+    with_registers(
+        [&](auto bytes) { by_strips<false, Weight>(bytes, rows, inputs, outputs, u, q, v); });
   }
 
   /// Adds XX* to the lower triangle of `sum`, and to some entries next to it. `adjoint` is X*.
@@ -103,7 +105,8 @@ class StripProduct {
 #pragma GCC unroll 12
       for (int n = 0; n < Registers * Columns; ++n) {
         if (j + n / Registers >= outputs) continue;
-        Real* const to = reinterpret_cast<Real*>(v(j + n / Registers)) + row + n % Registers * width;
+        Real* const to =
+            reinterpret_cast<Real*>(v(j + n / Registers)) + row + n % Registers * width;
         Value sum = sums[n];
         if constexpr (Adds) {
           Value before = {};
@@ -146,7 +149,8 @@ class StripProduct {
       Tall{packed, row, reals - row}.template multiply<AddsLower, Weight>(inputs, outputs, u, q, v);
     }
     for (; row < reals; row += Short::height) {
-      Short{packed, row, reals - row}.template multiply<AddsLower, Weight>(inputs, outputs, u, q, v);
+      Short{packed, row, reals - row}.template multiply<AddsLower, Weight>(inputs, outputs, u, q,
+                                                                           v);
     }
   }
 

@@ -41,8 +41,8 @@ Eigenpairs<Scalar> leading_eigenpairs(const Times& times, double trace, Matrix<S
   const Index room = basis.rows() - first;
   const double scale = (std::max)(trace, 1e-290);
   const Index usual_width = count + 2;
-  Matrix<Scalar> block =
-      Random().normal_matrix<Scalar>(basis.rows(), room / few_steps < usual_width ? room : usual_width);
+  Matrix<Scalar> block = Random().normal_matrix<Scalar>(
+      basis.rows(), room / few_steps < usual_width ? room : usual_width);
   Matrix<Scalar> projected;
   HermitianSolver<Scalar> solver;
   for (Index step = 1, next_check = 2;; ++step) {

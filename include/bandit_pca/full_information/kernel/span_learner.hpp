@@ -112,7 +112,7 @@ class SpanLearner {
       scratch_ = z;
       span_.to_coefficients(scratch_);
       if (residual > rounding * squared_length(scratch_)) {
-        outside_ += length * length * residual * projector_.rest();
+        outside_ += length * length * residual * projector_.repeated();
         z[n] = std::sqrt(residual);
         span_.append(x, length, z);
         Index nearest = 0;

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <Eigen/Jacobi>
+#include <bandit_pca/full_information/capped_step.hpp>
 #include <bandit_pca/sampling/systematic.hpp>
 #include <bandit_pca/spectral/orthonormal_columns.hpp>
 #include <bandit_pca/weights/largest.hpp>
-#include <bandit_pca/weights/mirror_weights.hpp>
 
 namespace bandit_pca::detail {
 
@@ -21,7 +21,7 @@ class SpanProjector {
   [[nodiscard]] Index stored() const { return vectors_.count(); }
   [[nodiscard]] const MirrorWeights<Euclidean>& weights() const { return weights_; }
   /// The repeated eigenvalue.
-  [[nodiscard]] double rest() const { return weights_.probabilities()[0]; }
+  [[nodiscard]] double repeated() const { return weights_.probabilities()[0]; }
 
   void make_room(Index room) {
     vectors_.lengthen(room);
@@ -33,16 +33,14 @@ class SpanProjector {
   /// A round of `CappedGd` on a sample with this direction and squared norm.
   void learn(const Vector<Wide>& unit, double size, Index n) {
     locate(unit, n);
-    const double gain = size * vectors_.weigh(weights_.probabilities().tail(stored()));
-    update_.add_in_basis(values(), vectors_.vectors(), weights_.step(size) * size,
-                         vectors_.coordinates());
-    weights_.finish(size, -gain);
-    prune();
+    capped_step(weights_, vectors_, size, [&](const Values& values, double rho) {
+      update_.add_in_basis(values, vectors_.vectors(), rho, vectors_.coordinates());
+    });
   }
 
   /// z*E[P]z.
   [[nodiscard]] double gain(const Vector<Wide>& z) const {
-    double sum = rest() * squared_length(z);
+    double sum = repeated() * squared_length(z);
     for (Index j = 0; j < stored(); ++j) sum += excess(j) * std::norm(column(j).dot(z));
     return sum;
   }
@@ -78,7 +76,7 @@ class SpanProjector {
     values().minCoeff(&lowest);
     values()[lowest] = weights_.coordinates()[0];
     weights_.finish(negligible_loss, 0);
-    prune();
+    prune(weights_, vectors_);
   }
 
   /// Follows Q ← QJ on coordinates j and j + 1.
@@ -95,7 +93,7 @@ class SpanProjector {
     const auto chance = [&](Index j) { return weights_.probabilities()[j < stored() ? j + 1 : 0]; };
     const Index count = systematic_sample_into(Vector<double>::NullaryExpr(n, chance),
                                                features_ - n, random, chosen);
-    const Index known = gather(chosen, count, out);
+    const Index known = copy_stored(chosen, count, out);
     for (Index j = known; j < count; ++j) draw_repeated(random, out, j);
     return count;
   }
@@ -106,7 +104,7 @@ class SpanProjector {
     const Index known = (std::min)(count, stored());
     if (known > 0) select_largest(weights_.coordinates().tail(stored()), known, chosen);
     Matrix<Wide> result = Matrix<Wide>::Zero(n, count);
-    gram_schmidt(result, gather(chosen, known, result), count);
+    gram_schmidt(result, copy_stored(chosen, known, result), count);
     return result;
   }
 
@@ -116,14 +114,14 @@ class SpanProjector {
   }
 
  private:
-  /// Eigenvalues this near the repeated one differ from it only by rounding.
-  static constexpr double same_value = 8 * std::numeric_limits<double>::epsilon();
   /// A round with a loss this small only projects.
   static constexpr double negligible_loss = 1e-290;
 
   auto values() { return weights_.coordinates().tail(stored()); }
   [[nodiscard]] auto column(Index j) const { return vectors_.vectors().col(j); }
-  [[nodiscard]] double excess(Index j) const { return weights_.probabilities()[j + 1] - rest(); }
+  [[nodiscard]] double excess(Index j) const {
+    return weights_.probabilities()[j + 1] - repeated();
+  }
 
   void locate(const Vector<Wide>& unit, Index n) {
     if (vectors_.locate(unit, n)) weights_.append();
@@ -131,7 +129,7 @@ class SpanProjector {
   }
 
   /// Copies the stored vectors among the first `count` chosen, which come first.
-  Index gather(const Vector<Index>& chosen, Index count, Matrix<Wide>& out) const {
+  Index copy_stored(const Vector<Index>& chosen, Index count, Matrix<Wide>& out) const {
     Index j = 0;
     for (; j < count && chosen[j] < stored(); ++j) out.col(j) = column(chosen[j]).head(out.rows());
     return j;
@@ -141,21 +139,10 @@ class SpanProjector {
   /// columns before it.
   void draw_repeated(Random& random, Matrix<Wide>& out, Index j) const {
     auto drawn = out.col(j);
-    const auto take_out = [&](const auto& unit) { add_scaled(drawn, -unit.dot(drawn), unit); };
-    for (Wide& entry : drawn) entry = random.normal<Wide>();
-    for (int pass = 0; pass < 2; ++pass) {
-      for (Index i = 0; i < stored(); ++i) take_out(column(i).head(out.rows()));
-      for (Index i = 0; i < j; ++i) take_out(out.col(i));
-    }
-    drawn.normalize();
-  }
-
-  void prune() {
-    for (Index j = stored() - 1; j >= 0; --j) {
-      if (values()[j] - weights_.coordinates()[0] > same_value) continue;
-      weights_.remove(j + 1);
-      vectors_.remove(j);
-    }
+    draw_orthogonal(random, drawn, [&] {
+      subtract_projection(vectors_.vectors().topRows(out.rows()), drawn);
+      subtract_projection(out.leftCols(j), drawn);
+    });
   }
 
   Index features_;

@@ -50,7 +50,8 @@ Matrix<Scalar> first_format_factor(const LowRankSketch<Scalar>& regularised,
   Eigenpairs<Scalar> pairs = restored_sketch(regularised, block, k);
   Eigenpairs<Scalar> other = restored_sketch(truncated, block, k);
   if (regularised.floor() > 0 && captured(other) > captured(pairs)) pairs = std::move(other);
-  for (Index j = 0; j < pairs.values.size(); ++j) pairs.vectors.col(j) *= std::sqrt(pairs.values(j));
+  for (Index j = 0; j < pairs.values.size(); ++j)
+    pairs.vectors.col(j) *= std::sqrt(pairs.values(j));
   return std::move(pairs.vectors);
 }
 

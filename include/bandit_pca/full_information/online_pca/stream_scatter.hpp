@@ -12,7 +12,8 @@ namespace bandit_pca::detail {
 /// The scatter matrix Σxx* of a stream, as GG* + S + FF*, from which `OnlinePca` takes its answer.
 ///
 /// Samples wait as columns of F. A full block is added to the d×d matrix S, if there is one, and
-/// then nothing is lost. Otherwise F is truncated. G takes whatever would drown the rest in rounding.
+/// then nothing is lost. Otherwise F is truncated. G takes whatever would drown the rest in
+/// rounding.
 template <AnyScalar Scalar>
 class StreamScatter {
  public:
@@ -111,8 +112,8 @@ class StreamScatter {
       adjoint_.resize(exact_block, factor_.rows());
       product_.reserve(exact_block);
     } else {
-      const Index most = (std::min)((std::max)(kept_ + kept_ / 4, 2 * rank() + 4),
-                                    truncation_.max_rank());
+      const Index most =
+          (std::min)((std::max)(kept_ + kept_ / 4, 2 * rank() + 4), truncation_.max_rank());
       factor_.conservativeResize(Eigen::NoChange, most + (std::max)(most, least_sketch_block));
       truncation_.reserve(factor_.cols());
     }

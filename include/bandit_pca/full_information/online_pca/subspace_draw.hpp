@@ -14,7 +14,6 @@ class SubspaceDraw {
 
   SubspaceDraw(Index dimension, Index rank)
       : basis_(Matrix<Scalar>::Zero(dimension, rank)),
-        normals_(Vector<Wide>::Zero(dimension)),
         chosen_(Vector<Index>::Zero(rank)),
         copied_(Vector<Index>::Constant(rank, none)) {}
 
@@ -26,10 +25,8 @@ class SubspaceDraw {
     Matrix<Wide>& frame = subspace.frame();
     for (Index j = 0, next = chances.size(); j < basis_.cols(); ++j) {
       if (j >= listed) {
-        // Normal vectors, made orthogonal to the sketch, favour no direction outside it.
-        random.fill_normal(normals_);
-        frame.col(next) = normals_;
-        gram_schmidt(frame, next, next + 1);
+        auto drawn = frame.col(next);
+        draw_orthogonal(random, drawn, [&] { subtract_projection(frame.leftCols(next), drawn); });
         chosen_(j) = next++;
       }
       if (copied_(j) != chosen_(j)) basis_.col(j) = frame.col(chosen_(j)).template cast<Scalar>();
@@ -49,7 +46,6 @@ class SubspaceDraw {
   void fields(Archive& archive) { archive(basis_); }
 
   Matrix<Scalar> basis_;
-  Vector<Wide> normals_;
   Vector<Index> chosen_;
   /// The column of the frame that each column of the basis holds.
   Vector<Index> copied_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bandit_pca/full_information/online_pca/low_rank_sketch.hpp>
+#include <bandit_pca/spectral/compose.hpp>
 #include <bandit_pca/spectral/gram_schmidt.hpp>
 
 namespace bandit_pca::detail {
@@ -42,18 +43,18 @@ class WeightedSketch {
   }
 
   [[nodiscard]] double expected_gain(const Vector<Scalar>& x) const {
-    return average(reals(x).squaredNorm(),
+    return average(squared_length(x),
                    [&](Index i) { return std::norm(sketch.directions().col(i).dot(x)); });
   }
 
-  /// Adds weight·E[P] to a d×d matrix.
-  void add_mean_projector(double weight, Matrix<Scalar>& sum) const {
+  /// weight·E[P].
+  [[nodiscard]] Matrix<Scalar> mean_projector(double weight) const {
     Matrix<Scalar> basis = sketch.directions().leftCols(chances().size());
     gram_schmidt(basis, 0, basis.cols());
-    Matrix<Scalar> scaled = basis;
-    for (Index i = 0; i < basis.cols(); ++i) scaled.col(i) *= weight * (chances_(i + 1) - shared());
-    sum.noalias() += scaled * basis.adjoint();
-    sum.diagonal().array() += weight * shared();
+    const Vector<double> excess = weight * (chances().array() - shared());
+    Matrix<Scalar> projector = compose<Scalar>(std::move(basis), excess);
+    projector.diagonal().array() += weight * shared();
+    return projector;
   }
 
   /// The directions that have a chance, made orthonormal, and then room for as many
