@@ -57,20 +57,23 @@ void add(plot::Series& series, const VectorXd& earned) {
 
 int main(int argc, char** argv) try {
   int days = 5000, seed = 0;
-  std::string values, picture = "portfolio.png";
+  std::string values, order, picture = "portfolio.png";
   examples::CommandLine line("Learns a portfolio of least variance, and trades variance for gain.");
   examples::CsvArgument csv(line, "market",
                             "A CSV with a row for each day and a column for each asset",
                             {.keep_texts = true});
   line.text("--values", values,
             "What the CSV holds: prices, returns (0.01 is 1%) or relatives (1.01)");
+  line.text("--order", order, "Of its rows, if no dates show it: oldest-first or newest-first");
   line.number("--days", days, 2, 1'000'000, "The length of the simulation");
   line.seed(seed);
   line.picture(picture);
   line.parse(argc, argv);
+  if (!csv.given() && !(values + order).empty())
+    throw std::invalid_argument("--values and --order describe a CSV file, but none is given");
 
   const Market market =
-      csv.given() ? recorded_market(csv.read(), values) : simulated_market(days, seed);
+      csv.given() ? recorded_market(csv.read(), values, order) : simulated_market(days, seed);
   const MatrixXd& returns = market.returns;
   plot::Series online{.name = "SimplexEg, day by day", .style = plot::Style::line_and_points};
   plot::Series fixed{.name = "fixed, in hindsight", .style = plot::Style::dashed};

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <bandit_pca/core/random.hpp>
+#include <cctype>
 #include <cstdio>
 #include <stdexcept>
 #include <string>
@@ -26,39 +28,72 @@ inline Market simulated_market(int days, int seed) {
   return market;
 }
 
-/// Many exports have the newest day first, which would turn each gain into a loss.
-inline Eigen::MatrixXd oldest_first(const examples::csv::Table& table) {
+/// Whether the table's first row is its last day, as in many exports. `order` is "oldest-first",
+/// "newest-first", or empty if the table must show it.
+inline bool is_newest_first(const examples::csv::Table& table, bool are_prices,
+                            const std::string& order) {
   using examples::DateOrder;
-  for (const std::vector<std::string>& column : table.texts) {
-    const DateOrder order = examples::date_order(column);
-    if (order == DateOrder::no_dates) continue;
-    if (order == DateOrder::oldest_first) return table.samples;
-    if (order == DateOrder::unclear) {
-      throw std::invalid_argument(
-          "the dates from " + column.front() + " to " + column.back() +
-          " are in no clear order; sort the rows, and write dates as 2024-01-31");
-    }
-    std::fputs("note: the newest day is first, so the rows are taken from the bottom up\n", stderr);
-    return table.samples.rowwise().reverse();
+  const bool stated = order == "newest-first";
+  if (!stated && !order.empty() && order != "oldest-first") {
+    throw std::invalid_argument("--order must be oldest-first or newest-first, but is " + order);
   }
-  std::fputs("note: no dates show the order, so the first row is taken as the oldest\n", stderr);
-  return table.samples;
+  std::string doubt = are_prices ? "the prices have no dates" : "";
+  for (const std::vector<std::string>& column : table.texts) {
+    if (column.empty()) continue;
+    const std::string span = " from " + column.front() + " to " + column.back();
+    const DateOrder dates = examples::date_order(column);
+    if (dates == DateOrder::no_dates || dates == DateOrder::unclear) {
+      doubt = "the cells" + span + " are not dates in a clear order";
+      continue;
+    }
+    const auto twice = std::adjacent_find(column.begin(), column.end());
+    if (twice != column.end() && order.empty()) {
+      throw std::invalid_argument(*twice +
+                                  " has several rows; give each asset a column of its own, "
+                                  "or pass --order if each row is a period");
+    }
+    if (!order.empty() && stated != (dates == DateOrder::newest_first)) {
+      throw std::invalid_argument("the dates" + span + " are not " + order);
+    }
+    return dates == DateOrder::newest_first;
+  }
+  if (order.empty() && !doubt.empty()) {
+    throw std::invalid_argument(
+        doubt + "; sort the rows by time, and pass --order oldest-first or newest-first");
+  }
+  return stated;
+}
+
+/// A share's export has its volume, and other prices beside its close. Those are no assets.
+inline void require_assets(const std::vector<std::string>& names) {
+  const auto has = [](std::string name, const std::string& word) {
+    for (char& c : name) c = std::isalpha(c & 0xff) ? std::tolower(c & 0xff) : ' ';
+    return (' ' + name + ' ').find(' ' + word + ' ') != std::string::npos;
+  };
+  const bool has_close = std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+    return has(name, "close") && !has(name, "adj");
+  });
+  for (const std::string& name : names) {
+    const bool is_other_price =
+        has(name, "open") || has(name, "high") || has(name, "low") || has(name, "adj");
+    if (has(name, "volume") || name == "High" || name == "high" || (has_close && is_other_price)) {
+      throw std::invalid_argument(
+          "the column " + name +
+          " is no asset; give one column for each asset, such as its close, and --ignore the rest");
+    }
+  }
 }
 
 /// `values` says what the table holds: "prices", "returns" or "relatives".
-inline Market recorded_market(const examples::csv::Table& table, const std::string& values) {
+inline Market recorded_market(const examples::csv::Table& table, const std::string& values,
+                              const std::string& order) {
   // The weights in hindsight take O(assets²) time a step.
   constexpr int most_assets = 1000;
   if (values != "prices" && values != "returns" && values != "relatives") {
     throw std::invalid_argument(
         "a CSV needs --values prices, returns (0.01 or 1%) or relatives (1.01)");
   }
-  for (const std::string& name : table.names) {
-    if (name != "Volume" && name != "volume" && name != "High" && name != "high") continue;
-    throw std::invalid_argument(
-        "the column " + name +
-        " is no asset; give one column for each asset, such as its close, and --ignore the rest");
-  }
+  require_assets(table.names);
   if (table.is_complex || table.samples.cols() < 3 || table.samples.rows() > most_assets) {
     throw std::invalid_argument("a market needs real numbers, 3 days or more, and at most " +
                                 std::to_string(most_assets) + " assets");
@@ -66,7 +101,11 @@ inline Market recorded_market(const examples::csv::Table& table, const std::stri
   if (values == "prices" && table.samples.minCoeff() <= 0) {
     throw std::invalid_argument("prices must be above 0");
   }
-  Eigen::MatrixXd returns = oldest_first(table);
+  Eigen::MatrixXd returns = table.samples;
+  if (is_newest_first(table, values == "prices", order)) {
+    std::fputs("note: the newest day is first, so the rows are taken from the bottom up\n", stderr);
+    returns.rowwise().reverseInPlace();
+  }
   if (values == "prices") {
     const Eigen::Index days = returns.cols() - 1;
     returns = returns.rightCols(days).cwiseQuotient(returns.leftCols(days)).eval();

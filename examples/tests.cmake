@@ -56,6 +56,21 @@ file(WRITE ${inputs}/newest.csv
   "date,calm,wild\n01/02/2020,99,115.2\n31/01/2020,110,96\n30/01/2020,100,120\n")
 add_example_test(portfolio_newest_first portfolio ARGS ${inputs}/newest.csv --values prices
   EXPECT "equal weights${skip} +#|-0.001|0.001" "bottom up")
+# A spreadsheet's day numbers, or none, show no order.
+file(WRITE ${inputs}/serial.csv "date,calm,wild\n43862,99,115.2\n43861,110,96\n43860,100,120\n")
+set(serial ${inputs}/serial.csv --values prices --ignore date)
+add_example_test(portfolio_no_order portfolio FAILS ARGS ${serial} EXPECT "43862 to 43860.*--order")
+add_example_test(portfolio_order portfolio ARGS ${serial} --order newest-first
+  EXPECT "equal weights${skip} +#|-0.001|0.001")
+add_example_test(portfolio_wrong_order portfolio FAILS
+  ARGS ${inputs}/newest.csv --values prices --order oldest-first EXPECT "are not oldest-first")
+file(WRITE ${inputs}/stacked.csv
+  "date,share,price\n2020-01-01,a,100\n2020-01-01,b,120\n2020-01-02,a,110\n2020-01-02,b,96\n")
+add_example_test(portfolio_stacked portfolio FAILS ARGS ${inputs}/stacked.csv --values prices
+  EXPECT "2020-01-01 has several rows")
+file(WRITE ${inputs}/two_prices.csv "Date,A.Open,A.Close\n${prices}")
+add_example_test(portfolio_two_prices portfolio FAILS ARGS ${inputs}/two_prices.csv --values prices
+  EXPECT "A.Open is no asset")
 file(WRITE ${inputs}/one_share.csv "Date,Close,Volume\n${prices}")
 add_example_test(portfolio_volume portfolio FAILS ARGS ${inputs}/one_share.csv --values prices
   EXPECT "Volume is no asset")

@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <support/command_line.hpp>
 #include <support/csv.hpp>
-#include <support/csv/flags.hpp>
 #include <vector>
 #include "batch_pca.hpp"
 #include "outputs.hpp"

@@ -8,12 +8,13 @@
 #include "csv/options.hpp"
 
 /// The examples' CSV reader and writer; docs/compare.md has the rules. In CMake, include
-/// csv/csv.cmake and link `example_csv`. csv/flags.hpp puts the `Options` on a command line.
+/// csv/csv.cmake and link `example_csv`. `add_flags` puts the `Options` on a command line.
 /// Every failure is a `std::runtime_error` of one line.
 namespace examples::csv {
 
 struct Table {
   /// One for each dimension: `x` for the pair `x_re`, `x_im`, and `column3` if there is no header.
+  /// No two are the same.
   std::vector<std::string> names;
   /// A row of the file in each column. If `is_complex`, real and imaginary parts alternate.
   Eigen::MatrixXd samples;

@@ -6,7 +6,6 @@
 #include <utility>
 #include "command_line.hpp"
 #include "csv.hpp"
-#include "csv/flags.hpp"
 
 namespace examples {
 

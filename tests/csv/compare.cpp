@@ -48,7 +48,7 @@ struct Trial {
   Dense read(const char* file, const std::string& name) const {
     const bool is_curves = file == std::string("regret.csv");
     const csv::Table table =
-        csv::read(folder / "out" / file, {.keep = is_curves ? Strings{"round"} : Strings{}});
+        csv::read(folder / "out" / file, {.keep = is_curves ? Strings{"2-4"} : Strings{}});
     const Dense all =
         table.is_complex ? Dense(table.complex_samples()) : support::dense(table.samples);
     std::istringstream lines(contents(folder / "out" / file));
@@ -171,6 +171,31 @@ TEST_CASE("compare centres and scales as it is told, and repeats itself") {
   Dense even = centred_and_scaled(raw);
   for (Eigen::Index i = 0; i < even.rows(); ++i) even.row(i) /= even.row(i).norm();
   CHECK(error_from(even) < 1e-9);
+}
+
+TEST_CASE("compare gives no weight to a column that is constant up to rounding") {
+  const bool is_complex = GENERATE(false, true);
+  Dense raw = planted(4, 40, is_complex);
+  raw.row(1) = 1 + 1e-9 * raw.row(0).array();  // Small beside its offset, but real.
+  for (Eigen::Index t = 0; t < raw.cols(); ++t) {
+    const bool up = raw(0, t).real() > 0;
+    raw(2, t) = up ? 0.1 + 0.2 : 0.3;
+    raw(3, t) = up ? 1.00000000000001e30 : 1e30;
+  }
+  const Trial trial(raw.transpose(), is_complex);
+  for (const std::string option : {"", " --standardize"}) {
+    require_parts(trial.run("in.csv -l Ccipca" + option),
+                  {"rounding: \"=x2\"", "rounding: \"=x3\""});
+    const Dense direction = trial.read("directions.csv", "batch PCA");
+    CHECK(direction.bottomRows(2).norm() < 1e-12);
+    CHECK(std::abs(std::norm(direction(1)) - (option.empty() ? 0 : 0.5)) < 1e-5);
+  }
+}
+
+TEST_CASE("compare reads a line number as decimal") {
+  const Trial trial(planted(3, 20, false).transpose(), false);
+  require_parts(trial.run("in.csv -l Ccipca --first-line 010"), {"12 rows", "above line 10"});
+  require_parts(trial.run("in.csv --last-line 0x10", 1), {"--last-line must be a whole number"});
 }
 
 TEST_CASE("compare refuses at once what is hopeless or harmful") {

@@ -43,6 +43,10 @@ TEST_CASE("each doubt names an option that settles it") {
        {"line 3", "(\"b\")", "--skip-incomplete"},
        {.skip_incomplete = true},
        {5, 3, 1, 2}},
+      {"day,a\nMon,5\nTue,\nWed,3\nThu,9\n",
+       {"line 3", "missing"},
+       {.skip_incomplete = true},
+       {5, 3, 9}},
       {"a,b\nNA,NaN\n5,3\n", {"line 2", "\"NA\""}, {.skip_incomplete = true}, {5, 3}},
       {"a,b\n5,3\n9\n1,2\n", {"line 3 has 1 cell"}, {.skip_incomplete = true}, {5, 3, 1, 2}},
       {"a,b\n5,3\n1,2\n\nSource: us\n",
@@ -60,7 +64,7 @@ TEST_CASE("each doubt names an option that settles it") {
       {"5%,50%,90%\n5,3,4\n", {"line 1", "--header"}, {.header = true}, {5, 3, 4}},
       {"w,a\nx,5\ny,3\nMean,4\nRange,2\n", {"line 4", "--last-line 3"}, {.last_line = 3}, {5, 3}},
       {"w;a\nx;5\ny;3\nSumme:;8\n", {"line 4", "--last-line 3"}, {.last_line = 3}, {5, 3}},
-      {"w,a\naverage,5\npoor,3\n", {"line 2", "--last-line 3"}, {.last_line = 3}, {5, 3}},
+      {"w,a\naverage,5\npoor,3\n", {"line 2", "--ignore w"}, {.ignore = {"w"}}, {5, 3}},
       {"a,b,Total\n5,3,8\n1,2,3\n",
        {"line 1", "--ignore Total"},
        {.ignore = {"Total"}},
@@ -87,7 +91,7 @@ TEST_CASE("each doubt names an option that settles it") {
   require_notes(table_of("a,b\n5,3\n9,\n", {.skip_incomplete = true}), {"incomplete: line 3"});
   require_notes(table_of("w,a\nTotal,5\ny,3\n", {.last_line = 3}), {"line 2", "read as data"});
   require_notes(table_of("5,3\n1,2\n4,4\n10,9\nSource: us\n", {.last_line = 4}),
-                {"line 4: ", "sums", "read as data"});
+                {"line 4 (", "sums", "read as data"});
 }
 
 TEST_CASE("a first column that only rises or falls may be times") {
@@ -131,6 +135,7 @@ TEST_CASE("a broken file is refused with its cause") {
       {"a;b\n4.5;6\n9,5;8\n", {"line 3", "\"9,5\"", "\"4.5\" on line 2"}},
       {"a,b\n4,6\n\"9,8\n3,2\n", {"line 3", "quote"}},
       {"w,a\nx,1\n\"y,6\nz,8\n\"v\",2\n", {"line 3", "quote"}},
+      {"w,a,b\n\"x,1,2,\"y\"\nz,8,5\n", {"line 2", "quote"}},
       {"w,a\n\",6\n\",8\nv,2\n", {"line 2", "quote"}},
       {"a,b\n4,6\n9,\"\x1b[2J\n\"\n", {"line 3", "\" [2J \""}},
   };

@@ -5,10 +5,7 @@ find_path(LIBCSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(LIBCSV_LIBRARY csv REQUIRED)
 find_package(FastFloat REQUIRED)
 
-set(csv_sources body.cpp cells.cpp columns.cpp head.cpp layout.cpp read.cpp write.cpp)
-list(TRANSFORM csv_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
-add_library(example_csv STATIC ${csv_sources})
-set_target_properties(example_csv PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+add_library(example_csv STATIC ${CMAKE_CURRENT_LIST_DIR}/read.cpp ${CMAKE_CURRENT_LIST_DIR}/write.cpp)
 target_include_directories(example_csv PUBLIC ${PROJECT_SOURCE_DIR}/examples)
 target_include_directories(example_csv SYSTEM PRIVATE ${LIBCSV_INCLUDE_DIR})
 target_link_libraries(example_csv PUBLIC bandit_pca_own

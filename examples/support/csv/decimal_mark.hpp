@@ -1,12 +1,7 @@
 #pragma once
 
 #include <charconv>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
 #include "cells.hpp"
-#include "text.hpp"
 
 namespace examples::csv::detail {
 
@@ -14,15 +9,12 @@ namespace examples::csv::detail {
 /// or 0.125 does, 1,234 does not. Thousands marks are never guessed.
 class DecimalMark {
  public:
-  DecimalMark(std::optional<char> stated, char separator)
-      : mark_(stated.value_or(0)),
-        stated_(stated.has_value()),
-        point_is_usual_(separator == ',' || separator == ' ') {}
+  explicit DecimalMark(std::optional<char> stated)
+      : mark_(stated.value_or(0)), stated_(stated), sure_(stated) {}
 
   /// The short way for a plain real number. Where it declines, `parse` decides.
   bool parse_quickly(std::string_view cell, double& value) const {
-    if (mark_ == '.') return parse_plain(cell, value);
-    if (mark_ == ',') return parse_plain_with_comma(cell, value);
+    if (sure_) return parse_plain(cell, mark_, value);
     std::int64_t whole = 0;
     const auto result = std::from_chars(cell.data(), cell.data() + cell.size(), whole);
     value = static_cast<double>(whole);
@@ -31,58 +23,46 @@ class DecimalMark {
 
   /// The cell's number, or nothing if it is no number with any marks.
   std::optional<Number> parse(std::string_view cell, std::int64_t line) {
-    const char mark = mark_ != 0 ? mark_ : contains(cell, ',') ? ',' : '.';
+    const char mark = sure_ ? mark_ : contains(cell, ',') ? ',' : '.';
+    const auto where = [&] { return sentence({"line ", line, ": ", shown(cell)}); };
     if (const auto number = parse_number(cell, mark)) {
-      if (mark_ == 0 && contains(cell, mark)) learn(mark, cell, line);
+      if (sure_ || !contains(cell, mark)) return number;
+      if (mark_ == other(mark)) fail_in_doubt();
+      sure_ = !parse_grouped(cell, other(mark));
+      if (mark_ == 0 || sure_)
+        witness_ = sure_ ? sentence({shown(cell), " on line ", line}) : where();
+      mark_ = mark;
       return number;
     }
-    if (kind_of(cell) != Kind::number) return {};
+    if (!is_number(cell)) return {};
     for (const char decimal : {mark, other(mark)}) {
-      const auto digits = ungrouped(cell, decimal);
-      if (!digits || (mark_ != 0 && decimal != mark_)) continue;
-      if (stated_) return parse_number(*digits, decimal);
-      fail({where(cell, line), " seems to have thousands marks; if so, pass ", flag(decimal)});
+      const auto number = parse_grouped(cell, decimal);
+      if (!number || (sure_ && decimal != mark_)) continue;
+      if (stated_) return number;
+      fail({where(), " seems to have thousands marks; if so, pass ", flag(decimal)});
     }
-    fail({where(cell, line), " does not have the decimal mark of ", stated_ ? flag(mark_) : proof_,
+    fail({where(), " does not have the decimal mark of ", stated_ ? flag(mark_) : witness_,
           "; write all numbers with one mark"});
   }
 
   /// Refuses a file in which no cell has settled what the marks mean.
-  void finish() const {
-    if (mark_ != 0) return;
-    if (!comma_doubt_.empty()) fail_doubt(',');
-    if (!point_doubt_.empty() && !point_is_usual_) fail_doubt('.');
+  void finish(char separator) const {
+    const bool is_usual = mark_ == '.' && (separator == ',' || separator == ' ');
+    if (mark_ != 0 && !sure_ && !is_usual) fail_in_doubt();
   }
 
  private:
   static char other(char mark) { return mark == '.' ? ',' : '.'; }
   static std::string flag(char mark) { return mark == '.' ? "--decimal point" : "--decimal comma"; }
-  static std::string where(std::string_view cell, std::int64_t line) {
-    return sentence({"line ", line, ": ", shown(cell)});
+
+  [[noreturn]] void fail_in_doubt() const {
+    fail({witness_, " may be a fraction or thousands; pass ", flag(mark_), " for a fraction, or ",
+          flag(other(mark_)), " for thousands"});
   }
 
-  void learn(char mark, std::string_view cell, std::int64_t line) {
-    if (ungrouped(cell, other(mark))) {
-      std::string& doubt = mark == '.' ? point_doubt_ : comma_doubt_;
-      if (doubt.empty()) doubt = where(cell, line);
-      return;
-    }
-    if (!(mark == '.' ? comma_doubt_ : point_doubt_).empty()) fail_doubt(other(mark));
-    mark_ = mark;
-    proof_ = sentence({shown(cell), " on line ", line});
-  }
-
-  [[noreturn]] void fail_doubt(char mark) const {
-    fail({mark == '.' ? point_doubt_ : comma_doubt_, " may be a fraction or thousands; pass ",
-          flag(mark), " for a fraction, or ", flag(other(mark)), " for thousands"});
-  }
-
-  char mark_;  ///< 0 while unknown.
-  bool stated_;
-  bool point_is_usual_;
-  std::string proof_;
-  std::string point_doubt_;  ///< The first cell such as 1.234.
-  std::string comma_doubt_;
+  char mark_;  ///< 0 until a cell has one.
+  bool stated_, sure_;
+  std::string witness_;  ///< The cell that settled the mark, or else the first that has it.
 };
 
 }  // namespace examples::csv::detail

@@ -1,9 +1,8 @@
-#include "flags.hpp"
 #include <CLI/CLI.hpp>
-#include <cstdint>
-#include <limits>
+#include <charconv>
 #include <map>
 #include <string>
+#include "options.hpp"
 
 namespace examples::csv {
 
@@ -18,10 +17,15 @@ void add_flags(CLI::App& app, Options& options) {
   };
   const auto add_line = [&](const std::string& flag, std::optional<std::int64_t>& line,
                             const std::string& help) {
-    const auto set = [&line](int number) { line = number; };
-    app.add_option_function<int>(flag, set, help)
-        ->check(CLI::Range(1, (std::numeric_limits<int>::max)()).description(""))
-        ->group(group);
+    // CLI11 would read 010 as eight.
+    const auto set = [&line, flag](const std::string& word) {
+      int number = 0;
+      const char* end = word.data() + word.size();
+      if (std::from_chars(word.data(), end, number).ptr != end || number < 1)
+        throw CLI::ValidationError(flag + " must be a whole number from 1, but is " + word);
+      line = number;
+    };
+    app.add_option_function<std::string>(flag, set, help)->type_name("INT")->group(group);
   };
   const auto add_columns = [&](const std::string& flag, std::vector<std::string>& columns,
                                const std::string& help) {

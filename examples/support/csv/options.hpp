@@ -6,13 +6,17 @@
 #include <string>
 #include <vector>
 
+namespace CLI {
+class App;
+}
+
 namespace examples::csv {
 
 inline constexpr std::uintmax_t max_file_bytes = 1 << 30;
 inline constexpr std::size_t max_columns = 1 << 18;
 inline constexpr std::size_t max_cell_bytes = 1 << 20;
 
-/// What a file may leave open. Messages name these by their flags in flags.hpp.
+/// What a file may leave open. Messages name these by their flags.
 struct Options {
   std::optional<char> separator{};
   /// '.' or ','. Once it is stated, the other mark and spaces may group thousands.
@@ -33,5 +37,9 @@ struct Options {
   /// Fills `Table::texts`. It has no flag.
   bool keep_texts = false;
 };
+
+/// Adds the flags: `csv::add_flags(line.app(), options)`. `options` must outlive the parse. Link
+/// `example_support`.
+void add_flags(CLI::App& app, Options& options);
 
 }  // namespace examples::csv

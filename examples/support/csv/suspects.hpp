@@ -1,32 +1,80 @@
 #pragma once
 
-#include <Eigen/Core>
-#include <cmath>
-#include <cstdint>
-#include <string>
-#include <string_view>
 #include "columns.hpp"
-#include "text.hpp"
 
 /// Rows and columns that read as numbers, but may not be samples.
 namespace examples::csv::detail {
 
-inline bool is_word_among(std::string_view cell, std::initializer_list<std::string_view> words) {
-  constexpr std::size_t longest_word = 16;
-  if (cell.empty() || cell.size() > longest_word || is_digit(cell.front())) return false;
-  return is_among(lower(trim(cell, " :")), words);
-}
-
 /// The words of spreadsheets in English, German and French, and of pandas.
-inline bool names_a_sum(std::string_view cell) {
-  return is_word_among(cell, {"total", "totals", "subtotal", "grand total", "sum", "summe",
-                              "gesamt", "gesamtergebnis", "somme", "total général"});
+inline bool names_a_sum(std::string_view word) {
+  return is_among(word, {"total", "totals", "subtotal", "grand total", "sum", "summe", "gesamt",
+                         "gesamtergebnis", "somme", "total général"});
 }
 
 inline bool names_a_summary(std::string_view cell) {
-  return names_a_sum(cell) ||
-         is_word_among(cell, {"mean", "average", "avg", "median", "std", "stdev", "mittelwert",
-                              "durchschnitt", "moyenne"});
+  constexpr std::size_t longest_word = 16;
+  if (cell.size() > longest_word || is_digit(cell.front())) return false;
+  const std::string word = lower(trim(cell, " :"));
+  return names_a_sum(word) || is_among(word, {"mean", "average", "avg", "median", "std", "stdev",
+                                              "mittelwert", "durchschnitt", "moyenne"});
+}
+
+inline void require_no_labels(Layout& layout) {
+  const auto is_label = [&](const Column& column) {
+    if (column.role != Role::number || column.kept || layout.header_line == 0) return false;
+    const std::string word = lower(trim(column.name, " :"));
+    return (column.position == 1 && word.empty()) || names_a_sum(word) || word.ends_with("_id") ||
+           word.ends_with(" id") || word.starts_with("unnamed: 0") ||
+           is_among(word, {"label", "labels", "class", "target", "category", "group", "id", "index",
+                           "idx", "row", "#", "date", "datetime", "time", "timestamp", "year"});
+  };
+  layout.doubt(layout.where(is_label), layout.header_line,
+               "named like labels, an index or a sum, or not named");
+}
+
+/// Refuses a row in which the separator cuts a complex number in two: 1 +2j, or (1,2).
+inline void require_uncut(const Row& row, const Layout& layout, char separator) {
+  bool after_real = false;
+  for (std::size_t j = 0; j < row.cells.size(); ++j) {
+    const std::string& cell = row.cells[j];
+    const bool is_ignored = j < layout.columns.size() && layout.columns[j].role == Role::ignored;
+    if (!is_ignored && row.kinds[j] == Kind::malformed && cell[0] == '(' && !contains(cell, ')')) {
+      fail({"line ", row.line, ": ", shown(cell),
+            " opens a pair in brackets; write it as 1+2j, or ",
+            "as two cells with no brackets and pass --complex-pairs"});
+    }
+    if (separator != ' ') continue;
+    const auto number = parse_number(trim(cell, "()"), contains(cell, ',') ? ',' : '.');
+    if (!is_ignored && after_real && number && !number->has_real && has_digit(cell)) {
+      fail({"line ", row.line, ": ", shown(row.cells[j - 1] + ' ' + cell), " may be one complex ",
+            "number or two; write each with both parts and no space inside, as 1+2j"});
+    }
+    after_real = !is_ignored && !(number && number->has_imaginary);
+  }
+}
+
+/// Whether `values` only rise or only fall, and are too many to do so by chance: `even` or more in
+/// equal steps, or `uneven` or more in any.
+inline bool trends(const auto& values, Eigen::Index even, Eigen::Index uneven) {
+  const auto count = static_cast<Eigen::Index>(values.size());
+  for (Eigen::Index k = 1; k < count; ++k) {
+    const double ratio = (values[k] - values[k - 1]) / (values[1] - values[0]);
+    if (!(ratio > 0) || (count < uneven && std::abs(ratio - 1) > 1e-9)) return false;
+  }
+  return count >= even;
+}
+
+inline void require_no_counters(Layout& layout, const Eigen::MatrixXd& samples) {
+  const auto is_counter = [&](const Column& column) {
+    return column.role == Role::number && !column.kept && trends(samples.row(column.slot), 5, 12);
+  };
+  const Columns counters = layout.where(is_counter);
+  if (counters.empty()) return;
+  const double step = samples(counters[0]->slot, 1) - samples(counters[0]->slot, 0);
+  layout.doubt(counters, layout.data[0].line,
+               step == 1  ? "counts up, like an index"
+               : step > 0 ? "only rises, like times"
+                          : "only falls, like times");
 }
 
 /// Whether the last sample is the sum of the others over `divisor`, as rounded for display.
@@ -34,49 +82,13 @@ inline bool ends_in_sums(const Eigen::MatrixXd& samples, double divisor) {
   constexpr double rounding = 1e-3;
   const Eigen::Index above = samples.cols() - 1;
   bool varies = false;
-  for (Eigen::Index i = 0; i < samples.rows(); ++i) {
-    double sum = 0;
-    double spread = 0;
-    for (Eigen::Index t = 0; t < above; ++t) {
-      sum += samples(i, t);
-      spread = (std::max)(spread, std::abs(samples(i, t) - samples(i, above)));
-    }
-    if (std::abs(sum / divisor - samples(i, above)) > rounding * spread) return false;
-    varies = varies || (spread > 0 && samples(i, above) != 0);
+  for (Eigen::Index i = 0; i < samples.rows() && above >= 3; ++i) {
+    const auto others = samples.row(i).head(above).array();
+    const double last = samples(i, above), spread = (others - last).abs().maxCoeff();
+    if (std::abs(others.sum() / divisor - last) > rounding * spread) return false;
+    varies = varies || (spread > 0 && last != 0);
   }
   return varies;
-}
-
-/// "sums" or "means" if the last sample holds those of the others, and otherwise null.
-inline const char* summary_at_end(const Eigen::MatrixXd& samples) {
-  const auto above = static_cast<double>(samples.cols() - 1);
-  if (above >= 3 && samples.rows() > 1 && ends_in_sums(samples, 1)) return "sums";
-  if (above >= 3 && samples.rows() > 2 && ends_in_sums(samples, above)) return "means";
-  return nullptr;
-}
-
-/// Refuses a column that counts the rows, or a first column that only rises or falls, as times do.
-inline void require_no_counter(const Eigen::MatrixXd& samples, const Columns& columns,
-                               std::int64_t line) {
-  // Fewer rows than these do so by chance.
-  constexpr Eigen::Index rows_to_count = 5;
-  constexpr Eigen::Index rows_to_rise = 12;
-  for (const Column& column : columns.all) {
-    if (column.role != Column::Role::number || column.kept) continue;
-    const auto i = static_cast<Eigen::Index>(column.slot);
-    bool counts = samples.cols() >= rows_to_count;
-    bool rises = samples.cols() >= rows_to_rise && column.position == 1;
-    bool falls = rises;
-    for (Eigen::Index t = 1; t < samples.cols() && (counts || rises || falls); ++t) {
-      counts = counts && samples(i, t) == samples(i, t - 1) + 1;
-      rises = rises && samples(i, t) > samples(i, t - 1);
-      falls = falls && samples(i, t) < samples(i, t - 1);
-    }
-    if (counts) fail_as_label(column, line, "counts up by 1 from here on, like an index");
-    if (rises) fail_as_label(column, line, "only rises from here on, like an index or a time");
-    if (falls)
-      fail_as_label(column, line, "only falls from here on, like times with the newest first");
-  }
 }
 
 }  // namespace examples::csv::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <stdexcept>
@@ -11,16 +12,15 @@
 /// Small tools for cells and messages.
 namespace examples::csv::detail {
 
-/// A part of a sentence. It is no template, so that a message costs little code.
+/// A part of a sentence.
 struct Words {
   std::string text;
   Words(const char* words) : text(words) {}
   Words(std::string words) : text(std::move(words)) {}
-  Words(std::int64_t number) : text(std::to_string(number)) {}
-  Words(std::size_t number) : text(std::to_string(number)) {}
+  Words(std::integral auto number) : text(std::to_string(number)) {}
 };
 
-[[gnu::noinline]] inline std::string sentence(std::initializer_list<Words> parts) {
+inline std::string sentence(std::initializer_list<Words> parts) {
   std::string text;
   for (const Words& part : parts) text += part.text;
   return text;
@@ -31,18 +31,8 @@ struct Words {
 }
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-inline bool contains(std::string_view text, char c) {
-  return text.find(c) != std::string_view::npos;
-}
-
-inline bool has_digit(std::string_view text) {
-  return std::any_of(text.begin(), text.end(), [](char c) { return is_digit(c); });
-}
-
-inline bool has_line_break(std::string_view text) {
-  return std::any_of(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
-}
+inline bool has_digit(std::string_view s) { return std::any_of(s.begin(), s.end(), is_digit); }
+inline bool contains(std::string_view s, char c) { return s.find(c) != std::string_view::npos; }
 
 inline bool is_among(std::string_view text, std::initializer_list<std::string_view> words) {
   return std::find(words.begin(), words.end(), text) != words.end();
@@ -56,12 +46,11 @@ inline std::string lower(std::string_view text) {
 
 inline std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
-  std::size_t start = 0;
-  for (std::size_t at = 0; (at = text.find(from, start)) != std::string::npos;) {
-    result.append(text, start, at - start).append(to);
-    start = at + from.size();
+  for (std::size_t at = 0; (at = text.find(from)) != std::string::npos;) {
+    result.append(text, 0, at).append(to);
+    text.remove_prefix(at + from.size());
   }
-  return result.append(text, start);
+  return result.append(text);
 }
 
 inline std::string_view trim(std::string_view text, std::string_view blanks = " \t") {
@@ -76,20 +65,17 @@ inline std::string shown(std::string_view text) {
   return '"' + printable(std::string(text.substr(0, size))) + (size < text.size() ? "...\"" : "\"");
 }
 
-/// A list for a note: its first few items, and how many there are in all.
+/// A list for a message: its first few items, and how many there are in all.
 class Listing {
  public:
-  void add(const std::string& item) {
-    if (++count_ > most_shown) return;
-    text_ += (count_ > 1 ? ", " : "") + item;
+  void add(const Words& item) {
+    if (++count_ <= most_shown) text_ += (count_ > 1 ? ", " : "") + item.text;
   }
-  std::int64_t count() const { return count_; }
-  std::string text() const {
-    return count_ > most_shown ? sentence({text_, " and ", count_ - most_shown, " more"}) : text_;
-  }
+  bool empty() const { return count_ == 0; }
   /// "line 3" or "lines 3, 5".
-  std::string text(const char* noun) const {
-    return sentence({noun, count_ > 1 ? "s " : " ", text()});
+  std::string of(const char* noun) const {
+    return sentence({noun, count_ > 1 ? "s " : " ", text_,
+                     count_ > most_shown ? sentence({" and ", count_ - most_shown, " more"}) : ""});
   }
 
  private:

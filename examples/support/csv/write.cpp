@@ -5,7 +5,6 @@
 #include <fstream>
 #include "../csv.hpp"
 #include "cells.hpp"
-#include "text.hpp"
 
 namespace examples::csv {
 namespace {
@@ -16,12 +15,6 @@ std::string text_cell(const std::string& original) {
   std::string quoted(2 * text.size() + 2, '\0');
   quoted.resize(csv_write(quoted.data(), quoted.size(), text.data(), text.size()));
   return quoted;
-}
-
-/// The shortest digits that read back exactly.
-void append_number(std::string& line, double value) {
-  char digits[32];
-  line.append(digits, std::to_chars(digits, digits + sizeof digits, value).ptr);
 }
 
 }  // namespace
@@ -51,8 +44,8 @@ void write(const std::filesystem::path& path, const std::vector<std::string>& na
   for (Eigen::Index t = 0; t < rows.rows() && file; ++t) {
     if (!labels.empty()) line += text_cell(labels[t]) + ',';
     for (Eigen::Index j = 0; j < rows.cols(); ++j) {
-      append_number(line, rows(t, j));
-      line += ',';
+      char digits[32];
+      line.append(digits, std::to_chars(digits, std::end(digits), rows(t, j)).ptr) += ',';
     }
     end_line();
   }
@@ -69,10 +62,7 @@ void write_complex(const std::filesystem::path& path, const std::vector<std::str
     if (!is_label) part_names.push_back(name + "_im");
   }
   Eigen::MatrixXd parts(rows.rows(), 2 * rows.cols());
-  for (Eigen::Index j = 0; j < rows.cols(); ++j) {
-    parts.col(2 * j) = rows.col(j).real();
-    parts.col(2 * j + 1) = rows.col(j).imag();
-  }
+  parts.reshaped(2 * rows.rows(), rows.cols()) << rows.real(), rows.imag();
   write(path, part_names, parts, labels);
 }
 
