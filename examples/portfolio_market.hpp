@@ -53,7 +53,7 @@ inline bool is_newest_first(const examples::csv::Table& table, bool are_prices,
                                   "or pass --order if each row is a period");
     }
     if (!order.empty() && stated != (dates == DateOrder::newest_first)) {
-      throw std::invalid_argument("the dates" + span + " are not " + order);
+      throw std::invalid_argument("the dates" + span + " run against --order");
     }
     return dates == DateOrder::newest_first;
   }

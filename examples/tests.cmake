@@ -63,7 +63,7 @@ add_example_test(portfolio_no_order portfolio FAILS ARGS ${serial} EXPECT "43862
 add_example_test(portfolio_order portfolio ARGS ${serial} --order newest-first
   EXPECT "equal weights${skip} +#|-0.001|0.001")
 add_example_test(portfolio_wrong_order portfolio FAILS
-  ARGS ${inputs}/newest.csv --values prices --order oldest-first EXPECT "are not oldest-first")
+  ARGS ${inputs}/newest.csv --values prices --order oldest-first EXPECT "run against --order")
 file(WRITE ${inputs}/stacked.csv
   "date,share,price\n2020-01-01,a,100\n2020-01-01,b,120\n2020-01-02,a,110\n2020-01-02,b,96\n")
 add_example_test(portfolio_stacked portfolio FAILS ARGS ${inputs}/stacked.csv --values prices

@@ -33,7 +33,8 @@ class Body {
   }
 
   void end_row(std::size_t cells, std::int64_t line) {
-    if (line >= first_line_ && is_sample(cells, line)) {
+    const bool is_plain = numbers_ == wanted_ && cells == slots_.size() && waiting_.empty();
+    if (line >= first_line_ && ((is_plain && empty_since_ == 0) || is_sample(cells, line))) {
       last_line_ = line;
       // Growth is by realloc, and pages that are never written take no memory.
       if (++count_ == samples().cols()) samples().conservativeResize(Eigen::NoChange, 2 * count_);

@@ -102,11 +102,11 @@ inline bool is_plainly_text(std::string_view cell) {
 }
 
 inline bool is_number(std::string_view cell) {
-  if (double value = 0; parse_plain(cell, '.', value) || parse_plain(cell, ',', value)) return true;
   // A bare i or j is far more often a name than a number.
-  return has_digit(cell) && !is_plainly_text(cell) &&
-         (parse_number(cell, '.') || parse_number(cell, ',') || parse_grouped(cell, '.') ||
-          parse_grouped(cell, ','));
+  if (!has_digit(cell) || is_plainly_text(cell)) return false;
+  if (double value = 0; parse_plain(cell, '.', value) || parse_plain(cell, ',', value)) return true;
+  return parse_number(cell, '.') || parse_number(cell, ',') || parse_grouped(cell, '.') ||
+         parse_grouped(cell, ',');
 }
 
 inline Kind kind_of(std::string_view cell) {
