@@ -70,7 +70,8 @@ bp::Vector<Scalar> quadratic_features(const bp::Vector<Scalar>& x) {
   return features;
 }
 
-/// Once the kept samples span the features, the two have the same E[P] in every round.
+/// Once the kept samples span the features, the two have the same E[P] in every round. The
+/// components are batch PCA's.
 template <bp::Learner L, class Features>
 void check_equals_capped_gd(L learner, Index k, std::optional<double> eta, Features features) {
   using Vector = typename L::Feedback;
@@ -80,6 +81,7 @@ void check_equals_capped_gd(L learner, Index k, std::optional<double> eta, Featu
   const Index count = features(Vector::Zero(d)).size();
   bp::CappedGd<Scalar> plain(count, k, {.eta = eta});
   Vector x = Vector::Zero(d);
+  Dense scatter = Dense::Zero(count, count);
   for (int t = 0; t < 300; ++t) {
     // Zero first, and every fifth a repeat.
     if (t % 5 != 0) x = random.unit_vector<Scalar>(d);
@@ -89,11 +91,12 @@ void check_equals_capped_gd(L learner, Index k, std::optional<double> eta, Featu
     if (learner.kept() == count) REQUIRE(excess < 1e-7);
     learner.update(x);
     plain.update(features(x));
+    scatter += support::outer(support::dense(features(x)));
   }
   REQUIRE(learner.kept() == count);
   if (k == count) return;
   const double captured = learner.components().project(x).squaredNorm();
-  const Dense projector = support::outer(support::dense(plain.best()));
+  const Dense projector = support::outer(support::spectrum(scatter).vectors.rightCols(k));
   REQUIRE(std::abs(captured - support::quadratic(projector, support::dense(features(x)))) < 1e-7);
 }
 
@@ -172,9 +175,8 @@ TEST_CASE("KernelCappedGd drops a sample by compressing its matrix, and keeps th
   REQUIRE(learner.dropped() == 96);
   REQUIRE(!learner.regret_bound());
   const Dense best = support::product(learner.samples(), learner.best());
-  const Dense variances = support::product(best.adjoint(), support::product(scatter, best));
-  REQUIRE(std::abs(variances(0, 1)) < 1e-9);
-  REQUIRE(variances(0, 0).real() > variances(1, 1).real());
+  const Dense axes = support::spectrum(scatter).vectors.rowwise().reverse();
+  for (Index j = 0; j < k; ++j) REQUIRE(std::abs(axes.col(j).dot(best.col(j))) > 1 - 1e-9);
 }
 
 TEST_CASE("KernelCappedGd's actions lose expected_loss on average") {
@@ -286,6 +288,36 @@ TEST_CASE("KernelCappedGd with a full budget learns a cluster that arrives late"
   REQUIRE(captured > 0.98 * support::spectrum(gaussian_gram(points, points)).values.maxCoeff());
 }
 
+TEMPLATE_TEST_CASE("KernelCappedGd's components hold batch kernel PCA's variance in any order",
+                   "[long]", double, ComplexFloat) {
+  enum Order { in_turn, shuffled, largest_first, largest_last };
+  const Order order = GENERATE(in_turn, shuffled, largest_first, largest_last);
+  CAPTURE(order);
+  constexpr Index d = 8 / bp::real_parts<TestType>;
+  constexpr Index rounds = 1'600;
+  constexpr Index k = 3;
+  bp::Random random(static_cast<int>(order));
+  const Dense centres = 3 * support::dense(random.normal_matrix<TestType>(d, 8));
+  Dense samples = 0.5 * support::dense(random.normal_matrix<TestType>(d, rounds));
+  bp::KernelCappedGd<TestType> learner(d, k, bp::GaussianKernel(2));
+  for (Index t = 0; t < rounds; ++t) {
+    double place = order == shuffled ? random.uniform() : (t + 0.5) / rounds;
+    if (order == largest_first) place *= place;
+    if (order == largest_last) place = std::sqrt(place);
+    samples.col(t) += centres.col(static_cast<Index>(8 * place));
+    learner.update(bp::Vector<TestType>(support::narrow<TestType>(samples.col(t))));
+  }
+  // Judged on every eighth sample, whose own batch PCA is the harder to match.
+  const Dense points = Dense(samples.reshaped(8 * d, rounds / 8)).topRows(d);
+  const auto components = learner.components();
+  const double held =
+      support::product(support::dense(components.coefficients).adjoint(),
+                       gaussian_gram(support::dense(components.samples) / 2, points / 2))
+          .squaredNorm();
+  REQUIRE(held >
+          0.9 * support::spectrum(gaussian_gram(points / 2, points / 2)).values.tail(k).sum());
+}
+
 TEST_CASE("KernelCappedGd with its own rate ignores the scale of the features") {
   const auto run = [](double scale) {
     bp::KernelCappedGd<double, bp::LinearKernel> learner(5, 2, {}, {.budget = 4});
@@ -298,21 +330,23 @@ TEST_CASE("KernelCappedGd with its own rate ignores the scale of the features") 
 
 TEST_CASE("KernelCappedGd refuses bad options and a bad kernel") {
   using L = bp::KernelCappedGd<>;
-  for (const L::Options& options : {L::Options{.eta = 0},
-                                    {.budget = 2},
-                                    {.budget = bp::max_kernel_budget + 1},
-                                    {.tolerance = 0},
-                                    {.tolerance = support::nan}}) {
-    REQUIRE(support::refusal([&] { (void)L(2, 3, {}, options); }) != "");
-  }
-  REQUIRE(support::refusal([] { (void)L(2, 0); }) != "");
-  REQUIRE(support::refusal([] { (void)bp::KernelCappedGd<double, bp::LinearKernel>(2, 3); }) != "");
-  REQUIRE(support::refusal([] { (void)bp::GaussianKernel(0); }) != "");
-  REQUIRE(support::refusal([] { (void)bp::PolynomialKernel(0); }) != "");
-  REQUIRE(support::refusal([] { (void)bp::PolynomialKernel(2, -1); }) != "");
+  const auto refuses = [](const char* name, const L::Options& options) {
+    return support::refuses(name, [&] { (void)L(2, 3, {}, options); });
+  };
+  REQUIRE(refuses("eta", {.eta = 0}));
+  REQUIRE(refuses("budget", {.budget = 2}));
+  REQUIRE(refuses("budget", {.budget = bp::max_kernel_budget + 1}));
+  REQUIRE(refuses("tolerance", {.tolerance = 0}));
+  REQUIRE(refuses("tolerance", {.tolerance = support::nan}));
+  REQUIRE(support::refuses("rank", [] { (void)L(2, 0); }));
+  REQUIRE(
+      support::refuses("rank", [] { (void)bp::KernelCappedGd<double, bp::LinearKernel>(2, 3); }));
+  REQUIRE(support::refuses("width", [] { (void)bp::GaussianKernel(0); }));
+  REQUIRE(support::refuses("degree", [] { (void)bp::PolynomialKernel(0); }));
+  REQUIRE(support::refuses("offset", [] { (void)bp::PolynomialKernel(2, -1); }));
 
   bp::KernelCappedGd<double, bp::LinearKernel> hasty(2, 1, {}, {.eta = 1e90});
-  REQUIRE(support::refusal([&] { hasty.update(1e10 * Eigen::VectorXd::Unit(2, 0)); }) != "");
+  REQUIRE(support::refuses("eta", [&] { hasty.update(1e10 * Eigen::VectorXd::Unit(2, 0)); }));
   REQUIRE(hasty.kept() == 0);
 
   double diagonal = 1;
@@ -324,15 +358,17 @@ TEST_CASE("KernelCappedGd refuses bad options and a bad kernel") {
   for (double* spoilt : {&diagonal, &elsewhere}) {
     for (const double bad : {-5.0, 1e300, support::nan}) {
       *spoilt = bad;
-      REQUIRE(support::refusal([&] { learner.update(x); }) != "");
+      REQUIRE(support::refuses("kernel", [&] { learner.update(x); }));
     }
     *spoilt = 1;
   }
   REQUIRE(learner.rounds() == 1);
   REQUIRE(learner.expected_loss(x) == before);
-  REQUIRE(support::refusal([&] { (void)learner.components(Eigen::MatrixXd::Ones(2, 1)); }) != "");
+  REQUIRE(
+      support::refuses("action", [&] { (void)learner.components(Eigen::MatrixXd::Ones(2, 1)); }));
   learner.update(x);
-  REQUIRE(support::refusal([&] { learner.update(Eigen::VectorXd::Unit(3, 2)); }) != "");
+  REQUIRE(
+      support::refuses("feature_dimension", [&] { learner.update(Eigen::VectorXd::Unit(3, 2)); }));
 }
 
 // tests/saved/released.cpp has the polynomial kernel's files. Never rewrite this one either.

@@ -60,7 +60,7 @@ class KernelCappedGd : public detail::Saveable<KernelCappedGd<S, KernelType>> {
     pending_ = false;
   }
 
-  /// The span of the k likeliest directions, with its columns by decreasing variance.
+  /// The k principal directions of all samples so far, within the span of those kept.
   [[nodiscard]] Action best() const { return learner_.best(); }
 
   /// `best()`, or an action from since the last `update`, with the samples that it refers to.
@@ -146,7 +146,7 @@ class KernelCappedGd : public detail::Saveable<KernelCappedGd<S, KernelType>> {
   static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
   /// k is among the fields, as it may exceed d.
   [[nodiscard]] detail::Shape shape() const { return {dimension()}; }
-  static Index least_saved(detail::Shape shape) { return shape.dimension; }
+  static std::int64_t least_saved(detail::Shape shape) { return shape.dimension; }
   static KernelCappedGd blank(detail::Shape shape) { return KernelCappedGd(shape.dimension, 1); }
 
   void fields(detail::Archive& archive) {

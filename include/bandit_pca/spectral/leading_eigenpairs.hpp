@@ -22,13 +22,14 @@ concept MatrixProduct = requires(const F& times, const Matrix<Scalar>& columns) 
   { times(columns) } -> std::convertible_to<Matrix<Scalar>>;
 };
 
-/// The `count` leading eigenpairs of a positive semidefinite A with this trace, in the complement
-/// of the orthonormal columns of `basis`, by block Lanczos with full reorthogonalisation.
+/// The `count` leading eigenpairs of a positive semidefinite A of at most this norm, in the
+/// complement of the orthonormal columns of `basis`, by block Lanczos with full
+/// reorthogonalisation.
 ///
 /// The start is random, from a fixed seed: a warm one could hide a direction. The values are always
 /// v*Av of the vectors, converged or not.
 template <AnyScalar Scalar, MatrixProduct<Scalar> Times>
-Eigenpairs<Scalar> leading_eigenpairs(const Times& times, double trace, Matrix<Scalar> basis,
+Eigenpairs<Scalar> leading_eigenpairs(const Times& times, double norm, Matrix<Scalar> basis,
                                       Index count) {
   constexpr double tolerance = 1e-10;
   constexpr double rounding = 1e-14;
@@ -39,7 +40,7 @@ Eigenpairs<Scalar> leading_eigenpairs(const Times& times, double trace, Matrix<S
 
   const Index first = basis.cols();
   const Index room = basis.rows() - first;
-  const double scale = (std::max)(trace, 1e-290);
+  const double scale = (std::max)(norm, 1e-290);
   const Index usual_width = count + 2;
   Matrix<Scalar> block = Random().normal_matrix<Scalar>(
       basis.rows(), room / few_steps < usual_width ? room : usual_width);

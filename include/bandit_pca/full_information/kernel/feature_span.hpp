@@ -83,7 +83,7 @@ class FeatureSpan {
   void fields(Archive& archive, Index most, Room room_for) {
     archive.columns(samples_, count_);
     // The factor must be there before it is given room.
-    archive.require(count_ <= most && archive.could_hold(count_ * count_));
+    archive.require(count_ <= most && archive.could_hold(std::int64_t{count_} * count_));
     if (archive.loading()) make_room(room_for(count_));
     for (Index j = 0; j < count_; ++j) {
       archive(lengths_[j]);

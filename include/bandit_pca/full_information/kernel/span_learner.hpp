@@ -4,6 +4,7 @@
 #include <bandit_pca/full_information/kernel/span_projector.hpp>
 #include <bandit_pca/full_information/kernel/span_scatter.hpp>
 #include <bit>
+#include <limits>
 
 namespace bandit_pca::detail {
 
@@ -50,6 +51,7 @@ class SpanLearner {
     z *= 1 / std::sqrt(share);
     projector_.learn(z, size, count());
     scatter_.add(z, size, count());
+    answers_as_saved_ = false;
     if (crowded || count() > settings_.budget) drop(crowded ? *crowded : least_missed());
     if (const Index room = room_for(count()); room > span_.room()) make_room(room);
   }
@@ -62,7 +64,10 @@ class SpanLearner {
   [[nodiscard]] Matrix<Wide> best() const {
     Matrix<Wide> result = Matrix<Wide>::Zero(count(), settings_.rank);
     const Index k = (std::min)(count(), settings_.rank);
-    if (k > 0) result.leftCols(k) = scatter_.axes(projector_.likeliest(count(), k));
+    if (k == 0) return result;
+    result.leftCols(k) = answers_as_saved_
+                             ? scatter_.leading_within(projector_.likeliest(count(), k))
+                             : scatter_.leading(count(), k);
     Vector<Wide> scratch(count());
     to_coefficients(result, k, scratch);
     return result;
@@ -76,13 +81,20 @@ class SpanLearner {
     scatter_.fields(archive, count());
     archive(outside_, dropped_);
     archive.require(outside_ >= 0 && is_count(dropped_));
+    if (archive.version() == 1) {
+      answers_as_saved_ = true;
+      return;
+    }
+    archive(answers_as_saved_);
+    archive.working([&] { archive(turned_away_); });
+    archive.require(turned_away_ >= 0 && turned_away_ < 1e290);
   }
 
  private:
   /// A squared distance from the span is known to about this much of the squared coefficients.
   static constexpr double rounding = 1e-14;
-  /// Samples tried for each one dropped. More choose a little better, for O(n²) each.
-  static constexpr int candidates = 6;
+  /// Older samples tried for each one dropped. More choose a little better, for O(n²) each.
+  static constexpr int rivals = 5;
 
   [[nodiscard]] Index count() const { return span_.count(); }
 
@@ -101,6 +113,7 @@ class SpanLearner {
     projector_.make_room(room);
     scatter_.make_room(room);
     scratch_.resize(room);
+    image_.resize(room);
   }
 
   /// Keeps the sample if it is far enough from the span. Returns an older one that is then too near
@@ -124,17 +137,32 @@ class SpanLearner {
     return std::nullopt;
   }
 
-  /// Of the newest sample and a few random ones, that whose loss would move the matrix least.
-  /// Trying all would take O(n³).
+  /// Of the newest sample and a few random ones, that whose loss would move E[P] and the scatter
+  /// least. Trying all would take O(n³).
+  ///
+  /// A single sample never outweighs a long past, so a late cluster would never get in. The newest
+  /// therefore also counts for those that have been turned away before it.
   Index least_missed() {
-    Random random(dropped_);
-    std::pair<double, Index> least;
-    for (int k = 0; k < candidates; ++k) {
-      const Index i = k == 0 ? count() - 1 : random.index(count() - 1);
+    const Index newest = count() - 1;
+    // In this unit the scatter has the norm of a projector of rank k.
+    const double unit = scatter_.norm(count()) / std::sqrt(settings_.rank);
+    const auto cost = [&](Index i, double enough) {
       span_.own_direction(i, scratch_);
-      const double cost = projector_.cost_of_forgetting(scratch_);
-      if (k == 0 || cost < least.first) least = {cost, i};
+      double square = (std::max)(0.0, projector_.cost_of_forgetting(scratch_));
+      if (unit * std::sqrt(square) < enough) {
+        square += (std::max)(0.0, scatter_.cost_of_forgetting(scratch_, count(), unit, image_));
+      }
+      return unit * std::sqrt(square);
+    };
+    const double own = cost(newest, (std::numeric_limits<double>::max)());
+    std::pair least(own + turned_away_, newest);
+    Random random(dropped_);
+    for (int k = 0; k < rivals; ++k) {
+      const Index i = random.index(newest);
+      if (const double found = cost(i, least.first); found < least.first) least = {found, i};
     }
+    turned_away_ +=
+        least.second == newest ? own : -std::clamp(least.first - own, 0.0, turned_away_);
     return least.second;
   }
 
@@ -167,8 +195,13 @@ class SpanLearner {
   /// What the samples' parts outside the span may have added to the regret.
   double outside_ = 0;
   std::int64_t dropped_ = 0;
+  /// The cost of dropping the newest samples, less what dropping older ones for them has cost.
+  double turned_away_ = 0;
+  /// A state of format 1 keeps its `best()`, the likeliest directions, until it learns again.
+  bool answers_as_saved_ = false;
   Vector<Index> chosen_;
   Vector<Wide> scratch_;
+  Vector<Wide> image_;
 };
 
 }  // namespace bandit_pca::detail

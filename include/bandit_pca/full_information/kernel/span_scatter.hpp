@@ -2,13 +2,13 @@
 
 #include <Eigen/Jacobi>
 #include <bandit_pca/core/archive.hpp>
-#include <bandit_pca/spectral/hermitian_solver.hpp>
+#include <bandit_pca/spectral/leading_eigenpairs.hpp>
 
 namespace bandit_pca::detail {
 
-/// The scatter Σzz* of the samples' coordinates in a span that grows, turns and shrinks. It orders
-/// the components, which the learner's weights cannot: the leading ones all sit at the cap.
-/// Only the lower triangle is kept.
+/// The scatter Σzz* of the samples' coordinates in a span that grows, turns and shrinks. The
+/// components come from it, as the learner's weights follow recent samples. Only the lower triangle
+/// is kept, with zeros above it.
 template <AnyScalar Wide>
 class SpanScatter {
  public:
@@ -24,43 +24,53 @@ class SpanScatter {
     lower_(j, j + 1) = Eigen::numext::conj(lower_(j + 1, j));
     lower_.middleRows(j, n - j).applyOnTheRight(j, j + 1, rotation);
     lower_.leftCols(j + 2).applyOnTheLeft(j, j + 1, rotation.adjoint());
+    lower_(j, j + 1) = 0;
   }
 
   /// Forgets the last coordinate, j.
   void clear(Index j) { lower_.row(j).setZero(); }
 
-  /// Orthonormal columns, turned within their span to the axes of the scatter, by decreasing
-  /// variance.
-  [[nodiscard]] Matrix<Wide> axes(const Matrix<Wide>& frame) const {
-    const Index n = frame.rows();
-    const Index k = frame.cols();
-    const Matrix<Wide> whole = lower_.topLeftCorner(n, n).template selfadjointView<Eigen::Lower>();
-    Matrix<Wide> result(n, k);
-    Matrix<Wide> small(k, k);
-    for (Index j = 0; j < k; ++j) {
-      result.col(j).noalias() = whole * frame.col(j);
-      small.col(j).noalias() = frame.adjoint() * result.col(j);
-    }
-    HermitianSolver<Wide> solver;
-    solver.reserve(k);
-    solver.start(k) = small;
-    solver.solve();
-    solver.leading_vectors(small);
-    for (Index j = 0; j < k; ++j) result.col(j).noalias() = frame * small.col(j);
-    return result;
+  /// The Frobenius norm, or a tiny number in place of 0.
+  [[nodiscard]] double norm(Index n) const {
+    const double triangle = (std::max)(magnitude(lower_.leftCols(n)), 1e-290);
+    return triangle * std::sqrt(2 - (lower_.diagonal().head(n).real() / triangle).squaredNorm());
+  }
+
+  /// How far S/`scale` would move if the unit vector q were projected out, in squared Frobenius
+  /// norm. `image` is workspace.
+  double cost_of_forgetting(const Vector<Wide>& q, Index n, double scale,
+                            Vector<Wide>& image) const {
+    auto head = image.head(n);
+    head.noalias() =
+        lower_.topLeftCorner(n, n).template selfadjointView<Eigen::Lower>() * q.head(n);
+    reals(head) *= 1 / scale;
+    return 2 * squared_length(head) - std::norm(q.head(n).dot(head));
+  }
+
+  /// The k leading eigenvectors.
+  [[nodiscard]] Matrix<Wide> leading(Index n, Index k) const {
+    const Matrix<Wide> scatter = whole(n);
+    const auto times = [&](const Matrix<Wide>& q) { return inner_products<Wide>(scatter, q); };
+    return leading_eigenpairs<Wide>(times, norm(n), Matrix<Wide>(n, 0), k).vectors;
+  }
+
+  /// The eigenvectors within the span of orthonormal columns.
+  [[nodiscard]] Matrix<Wide> leading_within(const Matrix<Wide>& frame) const {
+    const Matrix<Wide> image = inner_products<Wide>(whole(frame.rows()), frame);
+    return frame *
+           HermitianSolver<Wide>().principal_axes(inner_products<Wide>(frame, image), frame.cols());
   }
 
   void fields(Archive& archive, Index n) {
-    for (Index j = 0; j < n; ++j) {
-      archive.range(&lower_(j, j), n - j);
-      for (Index i = j; archive.loading() && i < n; ++i) {
-        archive.require(std::abs(std::real(lower_(i, j))) < 1e280 &&
-                        std::abs(std::imag(lower_(i, j))) < 1e280);
-      }
-    }
+    for (Index j = 0; j < n; ++j) archive.range(&lower_(j, j), n - j);
+    if (archive.loading()) archive.require(reals(lower_).cwiseAbs().maxCoeff() < 1e280);
   }
 
  private:
+  [[nodiscard]] Matrix<Wide> whole(Index n) const {
+    return lower_.topLeftCorner(n, n).template selfadjointView<Eigen::Lower>();
+  }
+
   Matrix<Wide> lower_;
 };
 
