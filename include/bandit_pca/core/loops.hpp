@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bandit_pca/core/types.hpp>
-#include <functional>
 #include <span>
 
 /// Work on whole vectors, as plain loops. Each distinct Eigen expression adds about 40 ms to the
@@ -23,38 +22,21 @@ Vector<T> filled(Index size, T value) {
   return values;
 }
 
-/// The entry that no other comes `before`. Each of several lanes keeps its own, so that the
-/// comparisons do not wait for each other.
-template <std::predicate<double, double> Order>
-[[gnu::noinline]] double extreme(const Vector<double>& values, Order before) {
-  constexpr Index width = 8;
-  double best = values[0];
-  Index k = 0;
-  if (values.size() >= 2 * width) {
-    std::array<double, width> bests{};
-    bests.fill(best);
-    for (; k + width <= values.size(); k += width) {
-#pragma GCC unroll 8
-      for (Index lane = 0; lane < width; ++lane) {
-        bests[lane] = before(values[k + lane], bests[lane]) ? values[k + lane] : bests[lane];
-      }
-    }
-    for (const double value : bests) best = before(value, best) ? value : best;
-  }
-  for (; k < values.size(); ++k) best = before(values[k], best) ? values[k] : best;
-  return best;
+inline Index least_index(const Vector<double>& values) {
+  return std::min_element(values.data(), values.data() + values.size()) - values.data();
 }
 
-inline double least(const Vector<double>& values) { return extreme(values, std::less()); }
-inline double most(const Vector<double>& values) { return extreme(values, std::greater()); }
+inline Index most_index(const Vector<double>& values) {
+  return std::max_element(values.data(), values.data() + values.size()) - values.data();
+}
+
+inline double least(const Vector<double>& values) { return values[least_index(values)]; }
+inline double most(const Vector<double>& values) { return values[most_index(values)]; }
 
 /// The index of the first entry that equals `value`, or else of the last.
 inline Index index_of(const Vector<double>& values, double value) {
   return std::find(values.data(), values.data() + values.size() - 1, value) - values.data();
 }
-
-inline Index least_index(const Vector<double>& values) { return index_of(values, least(values)); }
-inline Index most_index(const Vector<double>& values) { return index_of(values, most(values)); }
 
 /// Complex numbers as twice as many reals.
 template <AnyScalar Scalar>

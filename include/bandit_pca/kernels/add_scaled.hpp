@@ -4,8 +4,8 @@
 
 namespace bandit_pca::detail {
 
-/// y ← a·y + b·x, on distinct contiguous vectors. Without AVX, g++ compiles Eigen's product of a
-/// complex number and a vector to code that is ten times slower than this.
+/// y ← a·y + b·x, on distinct contiguous vectors. g++ compiles Eigen's product of a complex number
+/// and a vector to slower code.
 template <AnyScalar Scalar>
 BANDIT_PCA_VECTORISE void add_scaled(Index size, RealOf<Scalar> a, Scalar* __restrict y, Scalar b,
                                      const Scalar* __restrict x) {
@@ -23,18 +23,6 @@ BANDIT_PCA_VECTORISE void add_scaled(Index size, RealOf<Scalar> a, Scalar* __res
     }
   } else {
     for (Index k = 0; k < size; ++k) to[k] = a * to[k] + b * from[k];
-  }
-}
-
-/// x ← b·x, for the same reason.
-template <ComplexScalar Scalar>
-BANDIT_PCA_VECTORISE void scale(Index size, Scalar b, Scalar* x) {
-  auto* entries = reinterpret_cast<RealOf<Scalar>*>(x);
-  for (Index j = 0; j < size; ++j) {
-    const auto real = entries[2 * j];
-    const auto imaginary = entries[2 * j + 1];
-    entries[2 * j] = b.real() * real + -b.imag() * imaginary;
-    entries[2 * j + 1] = b.real() * imaginary + b.imag() * real;
   }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <bandit_pca/core/magnitude.hpp>
 
 // At -O2, g++ leaves loops of unknown length scalar, which would cost a factor of five here.
@@ -14,9 +13,22 @@
 /// length, x and i·x, so that one real kernel serves both fields.
 namespace bandit_pca::detail {
 
-/// The reals in one of the vector registers that Eigen is compiled for.
+/// The reals in one of the vector registers that Eigen is compiled for. Units of one program may
+/// differ in this, so it must size nothing that outlives a call, and pass between functions only as
+/// a template argument.
 template <RealScalar Real>
-inline constexpr int lanes = std::clamp(EIGEN_MAX_STATIC_ALIGN_BYTES, 16, 64) / sizeof(Real);
+inline constexpr int lanes =
+#if defined(EIGEN_VECTORIZE_AVX512)
+    64 / sizeof(Real);
+#elif defined(EIGEN_VECTORIZE_AVX)
+    32 / sizeof(Real);
+#else
+    16 / sizeof(Real);
+#endif
+
+/// What workspaces have room for, whatever the flags.
+template <RealScalar Real>
+inline constexpr int most_lanes = 64 / sizeof(Real);
 
 /// to ← i·from, for `size` reals.
 template <RealScalar Real>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bandit_pca/kernels/lanes.hpp>
 
@@ -8,17 +9,15 @@
 /// time.
 namespace bandit_pca::detail {
 
-using Slab = Eigen::Array<double, (std::max)(8, 2 * lanes<double>), 1>;
-
-/// The rows that are worked on together.
-template <AnyScalar Scalar>
-inline constexpr Index slab_rows = Slab::SizeAtCompileTime / real_parts<Scalar>;
+/// The reals that are worked on together.
+inline constexpr int slab_size = (std::max)(8, 2 * lanes<double>);
 
 /// result ← factor·A·x.
-template <AnyScalar Scalar>
-[[gnu::flatten]] void slab_multiply(const Eigen::Block<Matrix<Scalar>>& a, const Scalar* x,
-                                    Scalar factor, Scalar* result) {
-  for (Index row = 0; row < a.rows(); row += slab_rows<Scalar>) {
+template <int Size, Expression Block, AnyScalar Scalar>
+[[gnu::flatten]] void slab_multiply(const Block& a, const Scalar* x, Scalar factor,
+                                    Scalar* result) {
+  using Slab = Eigen::Array<double, Size, 1>;
+  for (Index row = 0; row < a.rows(); row += Size / real_parts<Scalar>) {
     Slab straight = Slab::Zero(), to_turn = straight;
     for (Index j = 0; j < a.cols(); ++j) {
       const auto entries =
@@ -37,26 +36,26 @@ template <AnyScalar Scalar>
 }
 
 /// A ← A − Σ xₙyₙ*, in one pass over A.
-template <AnyScalar Scalar, int Terms>
-[[gnu::flatten]] void slab_subtract_outer(Eigen::Block<Matrix<Scalar>> a,
-                                          const std::array<const Scalar*, Terms> x,
+template <int Size, std::size_t Terms, Expression Block, AnyScalar Scalar = typename Block::Scalar>
+[[gnu::flatten]] void slab_subtract_outer(Block a, const std::array<const Scalar*, Terms> x,
                                           const std::array<const Scalar*, Terms> y) {
+  using Slab = Eigen::Array<double, Size, 1>;
   const Index columns = a.cols();
   const Index stride = a.outerStride();
-  for (Index row = 0; row < a.rows(); row += slab_rows<Scalar>) {
+  for (Index row = 0; row < a.rows(); row += Size / real_parts<Scalar>) {
     Slab straight[Terms], turned[Terms];
 #pragma GCC unroll 2
-    for (int n = 0; n < Terms; ++n) {
+    for (std::size_t n = 0; n < Terms; ++n) {
       const auto* from = reinterpret_cast<const double*>(x[n] + row);
       straight[n] = Slab::Map(from);
-      if constexpr (ComplexScalar<Scalar>) times_i(from, Slab::SizeAtCompileTime, turned[n].data());
+      if constexpr (ComplexScalar<Scalar>) times_i(from, Size, turned[n].data());
     }
     Scalar* top = a.data() + row;
     for (Index j = 0; j < columns; ++j) {
       auto entries = Slab::Map(reinterpret_cast<double*>(top + j * stride));
       Slab difference = entries;
 #pragma GCC unroll 2
-      for (int n = 0; n < Terms; ++n) {
+      for (std::size_t n = 0; n < Terms; ++n) {
         difference -= straight[n] * std::real(y[n][j]);
         if constexpr (ComplexScalar<Scalar>) difference += turned[n] * y[n][j].imag();
       }

@@ -31,8 +31,9 @@ class DivideAndConquer {
     }
   }
 
-  void write_rows(std::span<const Index> wanted, Index size, BatchOfRows& rows) const {
-    for (Index j = 0; const Index i : wanted) rows.row(j++).head(size) = vectors_.col(i).head(size);
+  template <int Count>
+  void write_rows(std::span<const Index> wanted, BatchOfRows<Count> rows) const {
+    for (Index j = 0; const Index i : wanted) rows.row(j++) = vectors_.col(i).head(rows.cols());
   }
 
  private:

@@ -18,13 +18,14 @@ class HermitianSolver {
  public:
   void reserve(Index size) {
     // Columns that lie a high power of two apart would all fall in the same few sets of the cache.
-    const Index rows = size > 2 * batch ? round_up(size, 2 * slab) + slab : round_up(size, batch);
+    const Index rows =
+        size > 32 ? round_up(size, 2 * widest_slab) + widest_slab : round_up(size, widest_slab);
     tridiagonal_.reserve(size);
     matrix_.resize(rows, size);
-    real_rows_.resize(batch, size);
-    rows_.resize(batch, size);
+    real_rows_.resize(widest_batch * size);
+    rows_.resize(widest_batch * size);
     factors_.resize(size);
-    image_.setZero(rows);
+    image_.setZero((std::max)(rows, widest_batch));
     diagonal_.resize(size);
     coupling_.resize(size);
     values_.resize(size);
@@ -60,17 +61,20 @@ class HermitianSolver {
 
   /// The eigenvectors of the first `vectors.cols()` values, built as conjugated rows.
   void leading_vectors(Eigen::Ref<Matrix<Scalar>> vectors) {
+    constexpr int batch = 4 * lanes<double>;
+    BatchOfRows<batch> real_rows(real_rows_.data(), batch, size_);
+    auto rows = Matrix<Scalar>::Map(rows_.data(), batch, size_);
     for (Index first = 0; first < vectors.cols(); first += batch) {
-      const Index count = (std::min)(batch, vectors.cols() - first);
-      real_rows_.leftCols(size_).setZero();
-      tridiagonal_.write_rows({&order_(first), static_cast<std::size_t>(count)}, size_, real_rows_);
-      rows_.leftCols(size_) = real_rows_.leftCols(size_);
+      const Index count = (std::min<Index>)(batch, vectors.cols() - first);
+      real_rows.setZero();
+      tridiagonal_.write_rows({&order_(first), static_cast<std::size_t>(count)}, real_rows);
+      rows = real_rows;
       for (Index i = size_ - 2; i >= 0; --i) {
-        const Block trailing = rows_.block(0, i + 1, round_up(count, slab), size_ - i - 1);
-        slab_multiply(trailing, &matrix_(i + 1, i), factors_(i), image_.data());
-        slab_subtract_outer<Scalar, 1>(trailing, {image_.data()}, {&matrix_(i + 1, i)});
+        const auto trailing = rows.block(0, i + 1, round_up(count, slab), size_ - i - 1);
+        slab_multiply<slab_size>(trailing, &matrix_(i + 1, i), factors_(i), image_.data());
+        slab_subtract_outer<slab_size, 1>(trailing, {image_.data()}, {&matrix_(i + 1, i)});
       }
-      vectors.middleCols(first, count) = rows_.topLeftCorner(count, size_).adjoint();
+      vectors.middleCols(first, count) = rows.topRows(count).adjoint();
     }
   }
 
@@ -87,9 +91,9 @@ class HermitianSolver {
   }
 
  private:
-  using Block = Eigen::Block<Matrix<Scalar>>;
-  static constexpr Index batch = BatchOfRows::RowsAtCompileTime;
-  static constexpr Index slab = slab_rows<Scalar>;
+  static constexpr Index slab = slab_size / real_parts<Scalar>;
+  static constexpr Index widest_slab = 2 * most_lanes<double> / real_parts<Scalar>;
+  static constexpr Index widest_batch = 4 * most_lanes<double>;
 
   static Index round_up(Index size, Index unit) { return (size + unit - 1) / unit * unit; }
 
@@ -106,20 +110,20 @@ class HermitianSolver {
     // Rows above the corner are changed too, to fill a slab. Nothing reads them again.
     const Index top = (i + 1) / slab * slab;
     matrix_.col(i).segment(top, i + 1 - top).setZero();
-    const Block corner = matrix_.block(top, i + 1, round_up(size_, slab) - top, size);
+    const auto corner = matrix_.block(top, i + 1, round_up(size_, slab) - top, size);
     const Scalar factor = Eigen::numext::conj(factors_(i));
-    slab_multiply(corner, mirror.data(), factor, &image_(top));
+    slab_multiply<slab_size>(corner, mirror.data(), factor, &image_(top));
     auto image = image_.segment(i + 1, size);
     add_scaled(image, -0.5 * factor * image.dot(mirror), mirror);
-    slab_subtract_outer<Scalar, 2>(corner, {&matrix_(top, i), &image_(top)},
-                                   {image.data(), mirror.data()});
+    slab_subtract_outer<slab_size, 2>(corner, {&matrix_(top, i), &image_(top)},
+                                      {image.data(), mirror.data()});
   }
 
   Index size_ = 0;
   Tridiagonal tridiagonal_;
   Matrix<Scalar> matrix_;
-  BatchOfRows real_rows_;
-  Matrix<Scalar> rows_;
+  Vector<double> real_rows_;
+  Vector<Scalar> rows_;
   Vector<Scalar> factors_;
   Vector<Scalar> image_;
   Vector<double> diagonal_;

@@ -14,7 +14,7 @@ class ImplicitQl {
   void reserve(Index size) {
     // An eigenvalue takes about two sweeps, of on average half the length.
     sweeps_.resize(static_cast<std::size_t>(8 * size + 64));
-    rotations_.resize(2, 4 * size * size + 64 * size);
+    rotations_.resize(4 * size * size + 64 * size);
   }
 
   void solve(Index size, Vector<double>& diagonal, Vector<double>& coupling) {
@@ -32,20 +32,18 @@ class ImplicitQl {
     }
   }
 
-  [[gnu::flatten]] void write_rows(std::span<const Index> wanted, Index /*size*/,
-                                   BatchOfRows& rows) const {
-    constexpr int batch = BatchOfRows::RowsAtCompileTime;
-    using Batch = Eigen::Array<double, batch, 1>;
+  template <int Count>
+  [[gnu::flatten]] void write_rows(std::span<const Index> wanted, BatchOfRows<Count> rows) const {
+    using Batch = Eigen::Array<double, Count, 1>;
     for (Index j = 0; const Index i : wanted) rows(j++, i) = 1;
-    const double* rotation = rotations_.data() + 2 * rotation_count_;
+    const Rotation* rotation = rotations_.data() + rotation_count_;
     for (std::size_t k = sweep_count_; k-- > 0;) {
       double* entries = &rows(0, sweeps_[k].first);
       Batch carried = Batch::Map(entries);
-      for (Index i = sweeps_[k].last - sweeps_[k].first; i > 0; --i, entries += batch) {
-        rotation -= 2;
-        const double cosine = rotation[0];
-        const double sine = rotation[1];
-        const Batch next = Batch::Map(entries + batch);
+      for (Index i = sweeps_[k].last - sweeps_[k].first; i > 0; --i, entries += Count) {
+        const double cosine = (--rotation)->real();
+        const double sine = rotation->imag();
+        const Batch next = Batch::Map(entries + Count);
         Batch::Map(entries) = cosine * carried + sine * next;
         carried = cosine * next - sine * carried;
       }
@@ -54,18 +52,21 @@ class ImplicitQl {
   }
 
  private:
+  /// cos θ + i·sin θ.
+  using Rotation = std::complex<double>;
+
   struct Sweep {
     Index first = 0;
     Index last = 0;
   };
 
   [[nodiscard]] bool has_room(Index size) const {
-    return sweep_count_ < sweeps_.size() && rotation_count_ + size <= rotations_.cols();
+    return sweep_count_ < sweeps_.size() && rotation_count_ + size <= rotations_.size();
   }
 
   /// Chases a bulge from `last` up to `first`, with Wilkinson's shift.
   void sweep(Index first, Index last, double* diagonal, double* coupling) {
-    double* rotation = rotations_.data() + 2 * rotation_count_;
+    Rotation* rotation = rotations_.data() + rotation_count_;
     sweeps_[sweep_count_++] = {first, last};
     rotation_count_ += last - first;
 
@@ -86,8 +87,9 @@ class ImplicitQl {
       const double length = std::sqrt(square);
       // Written so that the division and the square root, which are slow, run side by side.
       const double turn = ((diagonal[i] - lower) * bulge + 2 * pivot * link) * inverse_square;
-      *rotation++ = cosine = length * (pivot * inverse_square);
-      *rotation++ = sine = length * (bulge * inverse_square);
+      cosine = length * (pivot * inverse_square);
+      sine = length * (bulge * inverse_square);
+      *rotation++ = {cosine, sine};
       moved = bulge * turn;
       pivot = pivot * turn - link;
       coupling[i + 1] = length;
@@ -99,8 +101,7 @@ class ImplicitQl {
   }
 
   std::vector<Sweep> sweeps_;
-  /// A cosine and a sine in each column.
-  Matrix<double> rotations_;
+  Vector<Rotation> rotations_;
   std::size_t sweep_count_ = 0;
   Index rotation_count_ = 0;
 };

@@ -134,7 +134,7 @@ class RankOneUpdate {
       double coupling = std::sqrt(std::norm(coordinate));
       if (std::abs(change) * coupling <= tolerance) continue;
       if constexpr (ComplexScalar<Scalar>) {
-        detail::scale(vectors.rows(), Scalar(coordinate / coupling), vectors.col(j).data());
+        vectors.col(j) *= Scalar(coordinate / coupling);
       } else {
         coupling = coordinate;
       }

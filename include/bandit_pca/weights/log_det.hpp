@@ -3,37 +3,10 @@
 #include <algorithm>
 #include <bandit_pca/core/arguments.hpp>
 #include <bandit_pca/core/loops.hpp>
-#include <bandit_pca/kernels/column_kernels.hpp>
 #include <cmath>
-#include <utility>
 
 namespace bandit_pca {
 namespace detail {
-
-/// Σw and Σw², for wᵢ = 1/(gapᵢ + shift).
-inline std::pair<double, double> reciprocal_sums(const Vector<double>& gaps, double shift) {
-  using Block = Lanes<double, lanes<double>>;
-  Block::Value sums{};
-  Block::Value squares{};
-  Index k = 0;
-  for (; k + lanes<double> <= gaps.size(); k += lanes<double>) {
-    const Block::Value weights = 1 / (Block(&gaps[k]).value + shift);
-    sums += weights;
-    squares += weights * weights;
-  }
-  double sum = 0;
-  double square = 0;
-  for (int lane = 0; lane < lanes<double>; ++lane) {
-    sum += sums[lane];
-    square += squares[lane];
-  }
-  for (; k < gaps.size(); ++k) {
-    const double weight = 1 / (gaps[k] + shift);
-    sum += weight;
-    square += weight * weight;
-  }
-  return {sum, square};
-}
 
 /// For gaps ≥ 0, one of them 0: the β with Σ 1/(gapᵢ + β) = 1, which lies in [1, d].
 ///
@@ -43,8 +16,9 @@ inline double log_det_shift(const Vector<double>& gaps, double start, double las
   const auto most = static_cast<double>(gaps.size());
   double shift = std::clamp(start, 1.0, most);
   for (int pass = 0; pass < 100; ++pass) {
-    const auto [sum, square] = reciprocal_sums(gaps, shift);
-    const double step = sum * (sum - 1) / square;
+    const auto weights = (gaps.array() + shift).inverse();
+    const double sum = weights.sum();
+    const double step = sum * (sum - 1) / weights.square().sum();
     shift = std::clamp(shift + step, 1.0, most);
     if (std::abs(step) < last_step * shift) break;
   }
