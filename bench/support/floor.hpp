@@ -1,7 +1,7 @@
 #pragma once
 
+#include <Eigen/Jacobi>
 #include <bandit_pca/core/random.hpp>
-#include <bandit_pca/kernels/column_kernels.hpp>
 #include <cmath>
 #include <numbers>
 
@@ -10,7 +10,7 @@ namespace bench {
 namespace bp = bandit_pca;
 
 /// The least that a bandit round can do: pick two columns, form w from them, and rotate them by a
-/// given angle. It uses the library's own kernels, and never an imaginary phase.
+/// given angle. It is plain Eigen on real columns, and shares no kernel with the library.
 template <bp::AnyScalar Scalar>
 class Floor {
  public:
@@ -20,12 +20,10 @@ class Floor {
 
   void operator()(double cos = 0.8, double sin = 0.6) {
     const bp::Index i = random_.index(basis_.cols());
-    const bp::Index other = random_.index(basis_.cols() - 1);
-    Real* x = &basis_(0, i);
-    Real* y = &basis_(0, other + (other >= i ? 1 : 0));
-    const Real half = std::numbers::sqrt2_v<Real> / 2;
-    bp::detail::combine<false>(basis_.rows(), half, x, half, y, action_.data());
-    bp::detail::rotate<false, Real>(basis_.rows(), cos, sin, x, y);
+    bp::Index j = random_.index(basis_.cols() - 1);
+    j += j >= i ? 1 : 0;
+    action_ = std::numbers::sqrt2_v<Real> / 2 * (basis_.col(i) + basis_.col(j));
+    basis_.applyOnTheRight(i, j, Eigen::JacobiRotation<Real>(cos, sin));
   }
 
  private:

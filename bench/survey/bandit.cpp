@@ -1,9 +1,11 @@
-// The bandit learners whose round is O(d). docs/speed.md states each floor.
+// The bandit learners for unit vectors.
 
 #include <bandit_pca/bandit/bandit_pca.hpp>
 #include <bandit_pca/bandit/log_det_omd.hpp>
+#include <bandit_pca/baselines/phase_retrieval.hpp>
 #include <bandit_pca/baselines/phase_stepping.hpp>
 #include <bandit_pca/baselines/spsa.hpp>
+#include <bandit_pca/sampling/dense_sampler.hpp>
 #include <support/floor.hpp>
 #include <support/rounds.hpp>
 #include "count.hpp"
@@ -27,25 +29,6 @@ const std::vector<Index> linear{2, 3, 7, 32, 100, 513, 2000, 8192};
 const std::vector<Index> quadratic{2, 7, 32, 100, 513, 2000};
 const std::vector<Index> cubic{2, 7, 32, 100, 300};
 
-template <bp::Learner L, std::invocable<const L&> Read>
-survey::Work reading(Index d, Read read) {
-  return [learner = played(make<L>(d), 100), read] { use(read(learner)); };
-}
-
-/// Allocates and fills all of a learner's memory.
-template <bp::Learner L>
-survey::Count copying(L learner) {
-  return {{[learner = std::move(learner)] { use(L(learner)); }}};
-}
-
-template <bp::Learner L>
-void add_construction(const std::string& name) {
-  survey::add<typename L::Scalar>(name + "/construct", quadratic, [](Index d) {
-    return Pair{[d] { use(make<L>(d)); },
-                copying(make<L>(d)) + survey::divisions(d) + 2 * survey::scan(d)};
-  });
-}
-
 template <bp::Learner L>
 void add_eigensystem_learner(const std::string& name) {
   using Scalar = typename L::Scalar;
@@ -58,27 +41,6 @@ void add_eigensystem_learner(const std::string& name) {
                   bench::batch(d)};
     });
   }
-  add_construction<L>(name);
-  survey::add<Scalar>(name + "/best", quadratic, [](Index d) {
-    return Pair{reading<L>(d, [](const L& learner) { return learner.best(); }),
-                (chained ? survey::scan(d) : survey::Count()) + survey::result<Scalar>(d)};
-  });
-  survey::add<Scalar>(name + "/probabilities", quadratic, [](Index d) {
-    return Pair{reading<L>(d, [](const L& learner) { return learner.probabilities(); }),
-                [x = Vector<double>::Ones(d).eval()] {
-                  Vector<double> weights = x.cwiseInverse();
-                  weights *= 1 / weights.sum();
-                  use(weights);
-                }};
-  });
-  survey::add<Scalar>(name + "/basis", quadratic, [](Index d) {
-    return Pair{reading<L>(d, [](const L& learner) { return learner.basis(); }),
-                [basis = Matrix<Scalar>::Ones(d, d).eval()] { use(Matrix<Scalar>(basis)); }};
-  });
-  survey::add<Scalar>(name + "/density", cubic, [](Index d) {
-    return Pair{reading<L>(d, [](const L& learner) { return learner.density(); }),
-                2 * survey::result<Scalar>(d * d) + survey::product<Scalar>(d, d, d)};
-  });
   survey::add_saved_state(name, quadratic, [](Index d) { return played(make<L>(d), 100); });
 }
 
@@ -95,18 +57,6 @@ void add_rig() {
                 },
                 bench::batch(d)};
   });
-  survey::add<Scalar>("BanditPca/guess", quadratic, [](Index d) {
-    const Vector<Scalar> guess = bp::Random().unit_vector<Scalar>(d);
-    return Pair{[guess] { use(L(bp::guess(guess))); },
-                copying(L(d)) + 2 * survey::result<Scalar>(d) +
-                    bp::real_parts<Scalar> * d * survey::pass_over<Scalar>(d)};
-  });
-  survey::add<Scalar>("BanditPca/in_basis", cubic, [](Index d) {
-    const Matrix<Scalar> basis = played(L(d), 10 * d).basis();
-    return Pair{
-        [basis] { use(L(bp::in_basis(basis))); },
-        copying(L(d)) + 2 * survey::result<Scalar>(d * d) + survey::product<Scalar>(d, d, d)};
-  });
 }
 
 template <bp::AnyScalar Scalar>
@@ -121,11 +71,42 @@ void add_baselines() {
   });
 }
 
+/// Every other round, on average, forms w from all the columns and takes a rank-one update.
+template <bp::AnyScalar Scalar>
+void add_dense_sampler() {
+  using L = bp::LogDetOmd<Scalar, bp::DenseSampler>;
+  survey::add<Scalar>("LogDetOmd/dense/two rounds", cubic, [](Index d) {
+    Rounds round(bench::played(L(d, bp::dense_tuning(d, bench::horizon)), 2 * d), Losses::noise);
+    const survey::Count weights =
+        survey::fixed_cost() + 5 * survey::divisions(d) + 2 * survey::scan(d);
+    return Pair{[round]() mutable { round(), round(); },
+                2 * weights + survey::matvec<Scalar>(d, d) + survey::rank_one_update<Scalar>(d, d),
+                16};
+  });
+}
+
+/// A round draws a normal vector and adds half of two outer products, in batches of 64.
+template <bp::AnyScalar Scalar>
+void add_phase_retrieval() {
+  using Wide = Matrix<bp::DoubleOf<Scalar>>;
+  survey::add<Scalar>("PhaseRetrieval/round", cubic, [](Index d) {
+    return Pair{Rounds(bp::PhaseRetrieval<Scalar>(d), Losses::target),
+                [probes = Wide(d, 64), sum = Wide(d, d), random = bp::Random(), t = 0]() mutable {
+                  if (t++ % 64 > 0) return;
+                  random.fill_normal(probes);
+                  sum.noalias() = probes * probes.adjoint();
+                },
+                64};
+  });
+}
+
 const bool rows = survey::each_scalar([]<bp::AnyScalar Scalar>() {
   add_eigensystem_learner<bp::BanditPca<Scalar>>("BanditPca");
   add_rig<Scalar>();
   add_eigensystem_learner<bp::LogDetOmd<Scalar>>("LogDetOmd");
+  add_dense_sampler<Scalar>();
   add_baselines<Scalar>();
+  add_phase_retrieval<Scalar>();
 });
 
 }  // namespace

@@ -2,7 +2,6 @@
 #include <Eigen/Eigenvalues>
 #include <bandit_pca/core/random.hpp>
 #include <memory>
-#include <queue>
 
 namespace survey {
 namespace {
@@ -92,18 +91,6 @@ Count sorting(Index size) {
   return on_vectors(size, [](const Array& x, Array& y) {
     y = x;
     std::sort(y.begin(), y.end());
-  });
-}
-
-Count heap_steps(Index size, Index steps) {
-  return counted([steps, keys = uniform_array(size), random = bp::Random()]() mutable {
-    std::priority_queue<double> heap(keys.begin(), keys.end());
-    for (Index step = 0; step < steps; ++step) {
-      const double largest = heap.top();
-      heap.pop();
-      heap.push(largest - random.uniform());
-    }
-    use(heap.top());
   });
 }
 

@@ -6,7 +6,7 @@
 ///
 ///     const Count floor = 2 * pass(d) + exps(d) + matvec<float>(d, k);
 ///
-/// docs/full-information.md defines each. They are in double precision unless given a type.
+/// They are in double precision unless given a type.
 namespace survey {
 
 struct Count {
@@ -37,8 +37,6 @@ Count uniforms(Index size);
 Count normals(Index size);
 /// `std::sort` of random keys.
 Count sorting(Index size);
-/// So many times, lowers the largest key of a `std::priority_queue` of this size.
-Count heap_steps(Index size, Index steps);
 /// Compares a matrix with its transpose.
 Count transposed_pass(Index rows);
 /// Allocates so many bytes, fills them and frees them.

@@ -1,5 +1,5 @@
-// Every operation beside its floor: a line for each row, then a summary with the worst gap first.
-// See docs/speed.md.
+// Every round, save and load beside its floor: a line for each row, then a summary with the worst
+// gap first. See docs/speed.md.
 
 #include <cstdio>
 #include <map>

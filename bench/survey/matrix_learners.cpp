@@ -1,4 +1,4 @@
-// The learners that keep an eigensystem by rank-one updates, and that update alone.
+// The learners that keep an eigensystem by rank-one updates.
 
 #include <bandit_pca/full_information/capped_gd.hpp>
 #include <bandit_pca/full_information/capped_meg.hpp>
@@ -52,41 +52,7 @@ void add_matrix_hedge() {
                       eigenpairs<Wide>(d, d) + weigh_and_draw(d)};
     });
   }
-  add<Scalar>("MatrixHedge/construct", {2, 33, 1'000}, [](Index d) {
-    return Pair{[d] { use(Learner(d)); },
-                fixed_cost() + result<Scalar>(d * d) + 16 * result<double>(d)};
-  });
   add_saved_state("MatrixHedge", dense_sizes, [](Index d) { return mixed_hedge<Scalar>(d); });
-  add<Scalar>("MatrixHedge/best", dense_sizes, [](Index d) {
-    return Pair{[learner = mixed_hedge<Scalar>(d)] { use(learner.best()); },
-                scan(d) + result<Scalar>(d)};
-  });
-  add<Scalar>("MatrixHedge/density", dense_sizes, [](Index d) {
-    return Pair{[learner = mixed_hedge<Scalar>(d)] { use(learner.density()); },
-                2 * result<Scalar>(d * d) + product<Scalar>(d, d, d)};
-  });
-  add<Scalar>("MatrixHedge/expected_loss/rank-one", dense_sizes, [](Index d) {
-    return Pair{[learner = mixed_hedge<Scalar>(d), loss = rank_one_losses<Scalar>(d)[0]] {
-                  use(learner.expected_loss(loss));
-                },
-                2 * (result<Wide>(d) + pass_over<Wide>(d)) + matvec<Wide>(d, d)};
-  });
-  add<Scalar>("MatrixHedge/expected_loss/dense", dense_sizes, [=](Index d) {
-    return Pair{[learner = mixed_hedge<Scalar>(d), loss = hermitian_matrices<Scalar>(d)[0]] {
-                  use(learner.expected_loss(loss));
-                },
-                hermitian(d) + 3 * result<Scalar>(d * d) + product<Scalar>(d, d, d)};
-  });
-  add<Scalar>("RankOneUpdate/add", {2, 7, 33, 100, 256, 600}, [](Index d) {
-    return Pair{[update = bp::RankOneUpdate<Scalar>(d), losses = rank_one_losses<Scalar>(d),
-                 values = bp::Vector<double>(bp::Vector<double>::LinSpaced(d, 0, 1)),
-                 vectors = bp::Matrix<Scalar>(bp::Matrix<Scalar>::Identity(d, d)),
-                 t = std::size_t{0}]() mutable {
-                  const double rho = ++t % 2 == 0 ? 1 : -1;
-                  update.add(values, vectors, rho, losses[t % losses.size()].vector);
-                },
-                2 * pass_over<Scalar>(d) + matvec<Scalar>(d, d) + rank_one_update<Scalar>(d, d)};
-  });
 }
 
 /// The rounds that a capped learner plays before it is timed, and those that are then timed again
@@ -101,11 +67,12 @@ auto settled(Index d, Index k, std::optional<double> eta = 1) {
       .after(settling_rounds);
 }
 
-/// The columns of the frame, on average between two folds.
+/// The columns of the frame, on average between two of its rotations.
 Index frame_of(Index d, Index r) { return (std::min)(d, r + r / 6 + 2); }
 
 /// A sample is taken from the frame and from the eigenvectors within it, twice each, and meets the
-/// k ordered axes. The folds come to three columns of a product a round, and the draw to k.
+/// k ordered axes. Rotating the frame comes to three columns of a product a round, and the draw to
+/// k.
 template <bp::Learner L>
 Pair capped_round(Index d, Index k, const Rate& rate, Count (*projection)(Index)) {
   using Scalar = typename L::Scalar;
@@ -141,44 +108,6 @@ void add_capped_rounds(const std::string& name, const std::vector<Index>& sizes,
   }
 }
 
-/// The three learners share these members.
-template <bp::AnyScalar Scalar>
-void add_capped_accessors(Index most) {
-  using Learner = bp::CappedMeg<Scalar>;
-  using Wide = bp::DoubleOf<Scalar>;
-  const std::string rank = "/k=" + std::to_string(most);
-  const std::vector<Index> sizes = {2, 33, 250, 4'096};
-  add<Scalar>("CappedMeg/construct" + rank, sizes, [=](Index d) {
-    const Index k = (std::min)(most, d - 1);
-    return Pair{[=] { use(Learner(d, k)); },
-                2 * result<Scalar>(d * k) + 3 * result<Wide>(d) + 28 * result<double>(k)};
-  });
-  add_saved_state("CappedMeg" + rank, sizes,
-                  [=](Index d) { return settled<Learner>(d, most).learner; });
-  add<Scalar>("CappedMeg/best" + rank, sizes, [=](Index d) {
-    const Learner learner = settled<Learner>(d, most).learner;
-    const Index k = (std::min)(most, d - 1);
-    return Pair{[=] { use(learner.best()); },
-                2 * result<Scalar>(d * k) + 16 * result<Wide>(k * k) + eigenpairs<Wide>(k, k) +
-                    product<Scalar>(d, frame_of(d, learner.stored_rank()), k) +
-                    2 * (product<Scalar>(d, k, k) + product<Wide>(k, k, k))};
-  });
-  add<Scalar>("CappedMeg/expected_loss" + rank, sizes, [=](Index d) {
-    const auto played = settled<Learner>(d, most);
-    const Index r = played.learner.stored_rank();
-    return Pair{[=] { use(played.learner.expected_loss(played.feedback[0])); },
-                result<Wide>(d) + 2 * (pass_over<Wide>(d) + result<Wide>(r) + pass(r)) +
-                    matvec<Wide>(d, frame_of(d, r)) + matvec<Wide>(frame_of(d, r), r)};
-  });
-  add<Scalar>("CappedMeg/mean_projector" + rank, {2, 33, 250}, [=](Index d) {
-    const Learner learner = settled<Learner>(d, most).learner;
-    const Index r = learner.stored_rank();
-    return Pair{[=] { use(learner.mean_projector()); },
-                result<Scalar>(d * d) + 2 * result<Scalar>(d * r) +
-                    product<Scalar>(d, frame_of(d, r), r) + product<Scalar>(d, r, d)};
-  });
-}
-
 const bool rows = each_scalar([]<bp::AnyScalar Scalar>() {
   add_matrix_hedge<Scalar>();
   const auto capping = [](Index size) { return softmax(size) + newton(size); };
@@ -186,7 +115,9 @@ const bool rows = each_scalar([]<bp::AnyScalar Scalar>() {
   add_capped_rounds<bp::CappedMeg<Scalar>>("CappedMeg", {2, 7, 33, 250, 4'096}, capping);
   add_capped_rounds<bp::CappedGd<Scalar>>("CappedGd", {2, 7, 33, 250, 8'192}, clipping);
   add_capped_rounds<bp::GainMeg<Scalar>>("GainMeg", {2, 7, 33, 100}, capping);
-  for (const Index k : {1, 10}) add_capped_accessors<Scalar>(k);
+  // The three learners share their saved fields.
+  add_saved_state("CappedMeg", {2, 33, 250, 4'096},
+                  [](Index d) { return settled<bp::CappedMeg<Scalar>>(d, 10).learner; });
 });
 
 }  // namespace

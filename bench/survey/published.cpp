@@ -1,5 +1,4 @@
-// The bandit baselines from the literature, and KernelCappedGd. docs/arena.md and docs/kernel.md
-// state the floors.
+// The bandit baselines from the literature, and KernelCappedGd.
 
 #include <bandit_pca/baselines/bandit_matrix_hedge.hpp>
 #include <bandit_pca/baselines/eigenvector_sampling.hpp>

@@ -118,16 +118,6 @@ void add_ccipca() {
     return Pair{played<Learner>(d, k, 50), centring<Wide>(d) + 2 * pass_over<Wide>(d * k) +
                                                k * (2 * pass_over<Wide>(d) + fixed_cost())};
   });
-  add_ranks<Scalar>("Ccipca/best", sizes, [](Index d, Index k) {
-    return Pair{[learner = played<Learner>(d, k, 50).learner] { use(learner.best()); },
-                result<Index>(k) + sorting(k) + result<Wide>(d * k) + gram_schmidt<Wide>(d, k) +
-                    result<Scalar>(d * k)};
-  });
-  add_ranks<Scalar>("Ccipca/construct", {2, 33, 1'000}, [](Index d, Index k) {
-    return Pair{[=] { use(Learner(d, k)); }, 3 * result<Wide>(d * k) + 5 * result<Wide>(d) +
-                                                 normals(bp::real_parts<Scalar> * d * k) +
-                                                 gram_schmidt<Wide>(d, k)};
-  });
 }
 
 template <bp::AnyScalar Scalar>
@@ -147,9 +137,6 @@ void add_leaders() {
   add_ranks<Scalar>("PerturbedSubspaceLeader/round", sizes, [=](Index d, Index k) {
     return Pair{played<bp::PerturbedSubspaceLeader<Scalar>>(d, k, 1, true),
                 update(d) + normals(bp::real_parts<Scalar> * d * (d + 1) / 2) + lead(d, k)};
-  });
-  add<Scalar>("SubspaceLeader/construct", sizes, [](Index d) {
-    return Pair{[d] { use(Leader(d, 1)); }, result<Wide>(d * d) + 3 * result<Wide>(d)};
   });
 }
 

@@ -1,11 +1,10 @@
-// The learners whose state is a vector, and the parts that work on vectors of weights.
+// The learners whose state is a vector.
 
 #include <bandit_pca/baselines/perturbed_set_leader.hpp>
 #include <bandit_pca/baselines/set_hedge.hpp>
 #include <bandit_pca/baselines/set_leader.hpp>
 #include <bandit_pca/full_information/capped_hedge.hpp>
 #include <bandit_pca/full_information/simplex_eg.hpp>
-#include <bandit_pca/sampling/corner_decomposition.hpp>
 #include "saved_state.hpp"
 #include "streams.hpp"
 
@@ -55,28 +54,7 @@ void add_simplex_eg() {
                   transposed_pass(d) + 2 * matvec<double>(d, d) + mirror_step(d, rate, softmax(d))};
     });
   }
-  add<Real>("SimplexEg/construct", sizes, [](Index d) {
-    return Pair{[d] { use(Learner(d)); }, fixed_cost() + 4 * result<double>(d)};
-  });
   add_saved_state("SimplexEg", sizes, [](Index d) { return Learner(d); });
-  add<Real>("SimplexEg/best", sizes, [](Index d) {
-    return Pair{[learner = Learner(d)] { use(learner.best()); }, result<Real>(d) + pass(d)};
-  });
-}
-
-/// The rows that all learners of sets have. `state` is what a new one must fill.
-template <bp::Learner L>
-void add_set_accessors(const std::string& name, const SetSize& m, Count (*state)(Index, Index)) {
-  using Real = typename L::Scalar;
-  add<Real>(name + "/construct/" + m.name, {2, 33, 1'000}, [=](Index d) {
-    return Pair{[d, m = m.of(d)] { use(L(d, m)); }, state(d, m.of(d))};
-  });
-  add<Real>(name + "/best/" + m.name, {2, 7, 33, 250, 1'000}, [=](Index d) {
-    return Pair{[played = player(L(d, m.of(d)), uniform_losses<Real>(d)).after(20)] {
-                  use(played.learner.best());
-                },
-                result<Index>(m.of(d)) + result<double>(d) + selection(d) + scan(d)};
-  });
 }
 
 template <bp::RealScalar Real>
@@ -96,20 +74,8 @@ void add_capped_hedge() {
     }
     add<Real>("CappedHedge/round/share/" + m.name, sizes,
               [=](Index d) { return round(d, m.of(d), rates()[0], 1e-3); });
-    add_set_accessors<Learner>("CappedHedge", m, [](Index d, Index set_size) {
-      return fixed_cost() + 3 * result<double>(d) + result<Index>(set_size);
-    });
   }
   add_saved_state("CappedHedge", sizes, [](Index d) { return Learner(d, 1 + d / 3); });
-  add<Real>("CappedHedge/weights", sizes, [](Index d) {
-    return Pair{[learner = Learner(d, 1)] { use(learner.weights()); }, result<Real>(d) + pass(d)};
-  });
-  add<Real>("CappedHedge/expected_loss", sizes, [](Index d) {
-    return Pair{[learner = Learner(d, 1), losses = uniform_losses<Real>(d)[0]] {
-                  use(learner.expected_loss(losses));
-                },
-                result<double>(d) + 2 * pass(d)};
-  });
 }
 
 /// The exponentials about the m-th least total, and then a division and a pass for each entry.
@@ -135,80 +101,12 @@ void add_set_baselines(const SetSize& m) {
   add_rounds.template operator()<bp::SetHedge<Real>>("SetHedge", 1'000, [](Index d, Index size) {
     return hedge_table(d, size) + uniforms(d) + scan(d);
   });
-
-  const auto totals = [](Index d, Index size) {
-    return 3 * result<double>(d) + result<Index>(size);
-  };
-  add_set_accessors<bp::SetLeader<Real>>("SetLeader", m, totals);
-  add_set_accessors<bp::PerturbedSetLeader<Real>>("PerturbedSetLeader", m, totals);
-  add_set_accessors<bp::SetHedge<Real>>("SetHedge", m, [](Index d, Index size) {
-    return 3 * result<double>(d) + 2 * result<double>(size) + result<double>(d * (size + 1)) +
-           logs(size) + hedge_table(d, size);
-  });
-  add<Real>("SetHedge/weights/" + m.name, {2, 7, 33, 250, 1'000}, [=](Index d) {
-    return Pair{[learner = bp::SetHedge<Real>(d, m.of(d))] { use(learner.weights()); },
-                result<Real>(d) + 2 * result<double>(m.of(d)) + d * (3 * pass(m.of(d) + 1))};
-  });
-}
-
-/// Calls `part` on log-normal weights, which are `capped` first or not.
-template <bp::RealScalar Real, std::invocable<const bp::Vector<Real>&, Index> Part>
-Work on_weights(Index d, Index m, bool capped, Part part) {
-  bp::Random random(1);
-  std::vector<bp::Vector<Real>> pool;
-  for (Index k = 0; k < pool_size(d); ++k) {
-    const bp::Vector<double> weights = random.normal_matrix(d, 1).array().exp();
-    pool.emplace_back((capped ? bp::cap(weights, m) : weights).template cast<Real>());
-  }
-  return [=, next = std::size_t{0}]() mutable {
-    use(part(pool[next], m));
-    if (++next == pool.size()) next = 0;
-  };
-}
-
-template <bp::RealScalar Real>
-void add_parts() {
-  using Weights = const bp::Vector<Real>&;
-  const auto checked = [](Index d) { return result<double>(d) + 3 * pass(d); };
-  add<Real>("softmax", sizes, [=](Index d) {
-    return Pair{on_weights<Real>(d, 1, false, [](Weights w, Index) { return bp::softmax(w); }),
-                checked(d) + softmax(d)};
-  });
-  for (const SetSize& m : set_sizes) {
-    add<Real>("cap/" + m.name, sizes, [=](Index d) {
-      const auto cap = [](Weights w, Index size) { return bp::cap(w, size); };
-      return Pair{on_weights<Real>(d, m.of(d), false, cap), checked(d) + newton(d) + 3 * pass(d)};
-    });
-    add<Real>("clip/" + m.name, sizes, [=](Index d) {
-      const auto clip = [](Weights w, Index size) { return bp::clip(w, size); };
-      return Pair{on_weights<Real>(d, m.of(d), false, clip),
-                  checked(d) + result<double>(d) + selection(d) + newton(d) + 2 * pass(d)};
-    });
-    add<Real>("systematic_sample/" + m.name, sizes, [=](Index d) {
-      const auto draw = [random = bp::Random()](Weights w, Index size) mutable {
-        return bp::systematic_sample(w, size, random);
-      };
-      return Pair{on_weights<Real>(d, m.of(d), true, draw),
-                  checked(d) + 2 * pass(d) + result<Index>(m.of(d)) + uniforms(1) + scan(d)};
-    });
-    // Each corner takes its m entries from a heap, sorts them and puts them back.
-    add<Real>("corner_decomposition/" + m.name, {2, 7, 33, 250, 1'000}, [=](Index d) {
-      const auto split = [](Weights w, Index size) { return bp::corner_decomposition(w, size); };
-      const Index size = m.of(d);
-      const auto first = bp::cap(bp::Random(1).normal_matrix(d, 1).array().exp(), size);
-      const Index corners = std::ssize(bp::corner_decomposition(first, size));
-      return Pair{on_weights<Real>(d, size, true, split),
-                  checked(d) + 2 * result<double>(d) + heap_steps(d, corners * size) +
-                      corners * (result<Index>(size) + sorting(size))};
-    });
-  }
 }
 
 const bool rows = each_real([]<bp::RealScalar Real>() {
   add_simplex_eg<Real>();
   add_capped_hedge<Real>();
   for (const SetSize& m : set_sizes) add_set_baselines<Real>(m);
-  add_parts<Real>();
 });
 
 }  // namespace

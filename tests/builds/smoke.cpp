@@ -118,6 +118,14 @@ void check_saving(const char* name, L& learner) {
   bytes[bytes.size() / 2] ^= 1;
   check(is_refused<std::runtime_error>([&] { (void)support::loaded<L>(bytes); }), name,
         "refuses a corrupt state");
+  // Products of these sizes wrap around in 32 bits.
+  for (const std::uint64_t size : {46'341, 65'536, 1 << 27}) {
+    const std::string forged = support::with_integer(
+        support::with_integer(support::saved(learner), support::dimension_at, size),
+        support::rank_at, size);
+    check(is_refused<std::runtime_error>([&] { (void)support::loaded<L>(forged); }), name,
+          "refuses a state that is too short for its sizes");
+  }
 }
 
 /// For the baselines that play from a finite set, which at d = 2 holds a point near each axis.
@@ -125,6 +133,21 @@ template <bp::Learner L>
 void check_finds_axis(const char* name, L learner) {
   for (int t = 0; t < 1000; ++t) learners::play(learner, Vector::Unit(2, 1));
   check(std::norm(learner.best()[1]) > 0.95, name, "finds an axis");
+}
+
+/// With a 32-bit `Index`, no product of sizes may overflow on the way to the refusal.
+void check_limits() {
+  constexpr Index most = bp::max_dimension;
+  const auto refuses = [](const char* name, auto make) {
+    check(is_refused<std::invalid_argument>(make), name, "refuses sizes past its limits");
+  };
+  refuses("MatrixHedge", [] { (void)bp::MatrixHedge<Scalar>(bp::max_dense_dimension + 1); });
+  refuses("BanditPca", [] { (void)bp::BanditPca<Scalar>(most); });
+  refuses("CappedMeg", [] { (void)bp::CappedMeg<Scalar>(most, 64); });
+  refuses("OnlinePca", [] { (void)bp::OnlinePca<Scalar>(most, 64); });
+  refuses("Ccipca", [] { (void)bp::Ccipca<Scalar>(most, most); });
+  refuses("GeometricHedge", [] { (void)bp::GeometricHedge<Scalar>(most); });
+  refuses("GeometricHedge", [] { (void)bp::GeometricHedge<Scalar>(4, {.resolution = 65'536}); });
 }
 
 void check_simulation() {
@@ -144,6 +167,7 @@ void check_all() {
       d, settings.rank, [](const char* name, auto learner) { check_learning(name, learner); });
   check_finds_axis("EigenvectorSampling", bp::EigenvectorSampling<Scalar>(2));
   check_finds_axis("GeometricHedge", bp::GeometricHedge<Scalar>(2, {.resolution = 3}));
+  check_limits();
   check_simulation();
 
   // A learner's run depends on its seed alone, whatever the compiler and the standard library.

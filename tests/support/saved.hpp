@@ -44,6 +44,8 @@ inline std::string with_integer(std::string state, std::size_t at, std::uint64_t
 }
 
 /// Offsets in docs/saved-state.md.
+inline constexpr std::size_t dimension_at = 64;
+inline constexpr std::size_t rank_at = 72;
 inline constexpr std::size_t field_words_at = 80;
 inline constexpr std::size_t learned_version_at = 88;
 inline constexpr std::size_t working_version_at = 96;
