@@ -31,7 +31,6 @@ bp::MatrixHedge<Scalar> mixed_hedge(Index d, std::optional<double> eta = 0.3) {
 
 template <bp::AnyScalar Scalar>
 void add_matrix_hedge() {
-  using Learner = bp::MatrixHedge<Scalar>;
   using Wide = bp::DoubleOf<Scalar>;
   const auto hermitian = [](Index d) {
     return bp::real_parts<Scalar> * transposed_pass(d) + 2 * pass_over<Wide>(d * d);

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bandit_pca/core/types.hpp>
 #include <span>
 
-/// Work on whole vectors, as plain loops. Each distinct Eigen expression adds about 40 ms to the
+/// Work on whole vectors, through pointers. Each distinct Eigen expression adds about 40 ms to the
 /// compilation of every program that uses it, so `BanditPca` and its parts use these instead.
 namespace bandit_pca::detail {
 
@@ -49,40 +48,15 @@ const RealOf<Scalar>* parts(const Scalar* values) {
   return reinterpret_cast<const RealOf<Scalar>*>(values);
 }
 
-/// Σ xₖyₖ or, if `Turn`, Σ x₂ₖy₂ₖ₊₁ − x₂ₖ₊₁y₂ₖ. Several partial sums keep the additions from
-/// waiting for each other.
-template <bool Turn, RealScalar Real>
-[[gnu::noinline]] Real sum_of_products(Index size, const Real* x, const Real* y) {
-  constexpr Index width = 64 / sizeof(Real);
-  constexpr Index other = Turn ? 1 : 0;
-  std::array<Real, width> sums{};
-  Index k = 0;
-  for (; k + width <= size; k += width) {
-#pragma GCC unroll 16
-    for (Index lane = 0; lane < width; ++lane) sums[lane] += x[k + lane] * y[k + (lane ^ other)];
-  }
-  Real sum = 0;
-  for (Index lane = 0; k > 0 && lane < width; ++lane)
-    sum += lane & other ? -sums[lane] : sums[lane];
-  for (; k < size; ++k) sum += (k & other ? -x[k] : x[k]) * y[k ^ other];
-  return sum;
-}
-
 /// x*y, for `size` entries.
 template <AnyScalar Scalar>
-Scalar dot(Index size, const Scalar* x, const Scalar* y) {
-  const Index reals = size * real_parts<Scalar>;
-  const auto real = sum_of_products<false>(reals, parts(x), parts(y));
-  if constexpr (ComplexScalar<Scalar>) {
-    return {real, sum_of_products<true>(reals, parts(x), parts(y))};
-  } else {
-    return real;
-  }
+[[gnu::noinline]] Scalar dot(Index size, const Scalar* x, const Scalar* y) {
+  return Vector<Scalar>::Map(x, size).dot(Vector<Scalar>::Map(y, size));
 }
 
 template <AnyScalar Scalar>
 RealOf<Scalar> squared_norm(Index size, const Scalar* x) {
-  return sum_of_products<false>(size * real_parts<Scalar>, parts(x), parts(x));
+  return dot(size * real_parts<Scalar>, parts(x), parts(x));
 }
 
 }  // namespace bandit_pca::detail

@@ -8,7 +8,7 @@
 
 /// The two passes over memory that a bandit round makes. Complex columns are treated as real ones
 /// of twice the length: a factor i (`Turn`) swaps neighbours, and needs no complex product. Eigen's
-/// expressions cannot say that, and with g++ are several times slower on complex columns.
+/// expressions cannot say that.
 namespace bandit_pca::detail {
 
 /// Every rotation adds this, which is far below rounding. It keeps products of small sines from

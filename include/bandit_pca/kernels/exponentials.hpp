@@ -9,8 +9,8 @@ namespace bandit_pca::detail {
 
 /// Replaces each x in [−700, 700] by eˣ, to within two units in the last place.
 ///
-/// Half of a round of exponentiated gradient would go to Eigen's `exp`, which divides, and has to
-/// cope with every x. Here eˣ = 2ⁿ·eʳ with |r| ≤ (ln 2)/2, and eʳ is its Taylor series.
+/// Eigen's `exp` divides, and has to cope with every x. Here eˣ = 2ⁿ·eʳ with |r| ≤ (ln 2)/2, and eʳ
+/// is its Taylor series.
 BANDIT_PCA_VECTORISE inline void exponentiate(Index size, double* values) {
   // Adding this rounds to an integer, which is then in the lowest bits.
   constexpr double rounder = 0x1.8p52;
