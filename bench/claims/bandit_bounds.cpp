@@ -1,10 +1,12 @@
 // How LogDetOmd's regret grows, as its theorems tune it.
 
+#include <algorithm>
 #include <bandit_pca/bandit/bandit_pca.hpp>
 #include <bandit_pca/bandit/log_det_omd.hpp>
 #include <bandit_pca/sampling/dense_sampler.hpp>
 #include <bandit_pca/simulation/lower_bound.hpp>
 #include <bandit_pca/simulation/regret.hpp>
+#include <cstdio>
 #include "measure.hpp"
 
 namespace claims {
@@ -100,7 +102,17 @@ Sweep growth_curves(Sweep sweep, int seeds, const std::function<Problem(double)>
   return sweep;
 }
 
-/// The same for `lower_bound`, whose noise adds d to r.
+/// The least factor by which the upper bound of `growth_curves` exceeds the measured regret.
+double room_under_bound(const Sweep& sweep) {
+  const std::vector<Sample>&measured = sweep.curve(0).points, &bound = sweep.curve(2).points;
+  double least = bound[0].mean() / measured[0].mean();
+  for (std::size_t k = 1; k < bound.size(); ++k) {
+    least = std::min(least, bound[k].mean() / measured[k].mean());
+  }
+  return least;
+}
+
+/// The curves of `lower_bound`, whose noise adds d to r.
 Sweep lower_bound_curves(Sweep sweep, int seeds, const std::function<Problem(double)>& at) {
   const auto rig = [&](double x, int seed) {
     const Problem p = at(x);
@@ -175,6 +187,11 @@ void growth(const Settings& settings) {
         return Problem{8, 1, t};
       });
   by_t.print(1e4, 1e7);
+  // The claim is an upper bound, so slower growth than the bound's is no failure.
+  const double room =
+      std::min({room_under_bound(by_d), room_under_bound(by_r), room_under_bound(by_t)});
+  std::printf("\nThe upper bound %s: at its closest it is %.1f times the regret.\n",
+              room >= 1 ? "holds" : "FAILS", room);
   draw(settings, "growth", {by_d, by_r, by_t});
 }
 

@@ -51,9 +51,12 @@ inline Cost low_rank(const Sizes& s) {
   return cost;
 }
 
+/// OnlinePca keeps the whole scatter matrix as far as d = 2,048, and beyond that only a sketch.
 inline Cost sketches(const Sizes& s) {
   const double most = std::min(s.d, std::max(256.0, 16 * s.k));
-  return {1500 + s.d * (5 + 2 * s.k), s.d * (5 + 2 * s.k) * 100, 8 * s.d * most};
+  const double scatter = s.d <= 2048 ? s.d * s.d : 0;
+  return {1500 + s.d * (5 + 2 * s.k) + scatter / 40, s.d * (5 + 2 * s.k) * 100 + 20 * s.k * scatter,
+          8 * s.d * most + scatter};
 }
 
 inline Cost net(const Sizes& s) {
