@@ -21,21 +21,16 @@ Vector<T> filled(Index size, T value) {
   return values;
 }
 
-inline Index least_index(const Vector<double>& values) {
-  return std::min_element(values.data(), values.data() + values.size()) - values.data();
-}
-
-inline Index most_index(const Vector<double>& values) {
-  return std::max_element(values.data(), values.data() + values.size()) - values.data();
-}
-
-inline double least(const Vector<double>& values) { return values[least_index(values)]; }
-inline double most(const Vector<double>& values) { return values[most_index(values)]; }
+inline double least(const Vector<double>& values) { return values.minCoeff(); }
+inline double most(const Vector<double>& values) { return values.maxCoeff(); }
 
 /// The index of the first entry that equals `value`, or else of the last.
 inline Index index_of(const Vector<double>& values, double value) {
   return std::find(values.data(), values.data() + values.size() - 1, value) - values.data();
 }
+
+inline Index least_index(const Vector<double>& values) { return index_of(values, least(values)); }
+inline Index most_index(const Vector<double>& values) { return index_of(values, most(values)); }
 
 /// Complex numbers as twice as many reals.
 template <AnyScalar Scalar>

@@ -15,7 +15,7 @@ inline constexpr double projection_error = 16 * std::numeric_limits<RealOf<Scala
 
 /// v ← v − UU*v, a column at a time.
 template <Expression Columns, Expression Column>
-void subtract_projection(const Columns& basis, Column& vector) {
+EIGEN_ALWAYS_INLINE void subtract_projection(const Columns& basis, Column& vector) {
   for (Index j = 0; j < basis.cols(); ++j) {
     add_scaled(vector, -basis.col(j).dot(vector), basis.col(j));
   }
@@ -31,7 +31,7 @@ void subtract_projection(const Columns& basis, Column& vector, Vector<Scalar>& o
 /// Calls `subtract`, which takes a projection from `vector`, until the rest is orthogonal, and
 /// normalises it. Returns its length, or 0 if it is only rounding error or no longer than `least`.
 template <Expression Column, std::invocable Subtract>
-double orthonormalise(Column& vector, double least, Subtract subtract) {
+EIGEN_ALWAYS_INLINE double orthonormalise(Column& vector, double least, Subtract subtract) {
   // A pass that leaves most of the length leaves it orthogonal, and two passes are enough.
   double before = squared_length(vector);
   for (int pass = 0; pass < 2; ++pass) {
