@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bandit_pca/baselines/sphere_net.hpp>
 #include <cmath>
 
 /// What a learner needs, within a factor of a few: enough to refuse a hopeless run at once.
@@ -60,9 +61,12 @@ inline Cost sketches(const Sizes& s) {
 }
 
 inline Cost net(const Sizes& s) {
-  if (s.d > (s.is_complex ? 7 : 13))
+  const auto d = static_cast<Eigen::Index>(s.d);
+  const double coarsest = s.is_complex ? bandit_pca::net_size<std::complex<double>>(d, 2)
+                                       : bandit_pca::net_size<double>(d, 2);
+  if (coarsest > bandit_pca::max_net_size)
     return {.obstacle = "takes at most 13 real or 7 complex columns"};
-  const double points = std::max(4096.0, s.d * std::pow(s.is_complex ? 4 : 2, s.d - 1));
+  const double points = std::max(4096.0, coarsest);
   const double unknowns = s.d * (s.d + 1) / 2;
   return {points * (5 + unknowns * unknowns / 6), points, 4 * points * unknowns};
 }

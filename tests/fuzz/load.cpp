@@ -4,6 +4,7 @@
 #include <bandit_pca/core/random.hpp>
 #include <bandit_pca/core/saved_state.hpp>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <fuzz/targets.hpp>
 
@@ -75,6 +76,9 @@ void write_seeds(const std::string& folder) {
       if (!(file << seed)) throw std::runtime_error("cannot write to " + folder);
     }
   }
+  // These lead into the migrations.
+  std::filesystem::copy(SOURCE_DIR "/tests/saved/format1", folder,
+                        std::filesystem::copy_options::overwrite_existing);
 }
 
 }  // namespace

@@ -104,6 +104,7 @@ std::vector<fuzz::Target> list_targets() {
       }
       target.seeds.push_back(support::saved(learner));
     }
+    target.seeds.push_back(support::without_working(support::saved(learner)));
     target.exercise = [tickets](const std::string& bytes) { exercise<L>(bytes, tickets); };
   };
   for (const learners::Settings& settings : {

@@ -51,16 +51,19 @@ inline constexpr std::size_t learned_version_at = 88;
 inline constexpr std::size_t working_version_at = 96;
 inline constexpr std::size_t working_words_at = 104;
 
-/// `learner` as a release with other working state would load it: from its learned section alone.
-template <Saves L>
-L rebuilt(const L& learner) {
-  std::string state = saved(learner);
+/// `state` as a release with other working state sees it: its learned section alone.
+inline std::string without_working(std::string state) {
   const std::uint64_t words = integer_at(state, working_words_at);
   state.resize(state.size() - 4 * words);
   state = with_integer(state, field_words_at, integer_at(state, field_words_at) - words);
   state = with_integer(state, working_words_at, 0);
-  return loaded<L>(
-      with_integer(state, working_version_at, integer_at(state, working_version_at) + 1));
+  return with_integer(state, working_version_at, integer_at(state, working_version_at) + 1);
+}
+
+/// `learner`, with its working state made anew.
+template <Saves L>
+L rebuilt(const L& learner) {
+  return loaded<L>(without_working(saved(learner)));
 }
 
 }  // namespace support

@@ -6,6 +6,7 @@
 #include <bandit_pca/core/pending.hpp>
 #include <bandit_pca/core/random.hpp>
 #include <bandit_pca/kernels/add_scaled.hpp>
+#include <bandit_pca/spectral/householder.hpp>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -80,12 +81,8 @@ class PhaseStepping {
 
   [[nodiscard]] Phase phase() const { return {static_cast<int>(rounds_ % phases) * (4 / phases)}; }
 
-  /// The basis is a Householder reflection: bⱼ = eⱼ − conj(rⱼ)·(r + p·e₀)/(1 + |r₀|), for j > 0,
-  /// where p is the phase of r₀.
   void start_stage(std::int64_t length) {
-    const Real size = std::abs(reference_[0]);
-    pivot_ = size > Real(1e-18) ? reference_[0] / size : Scalar(1);
-    reflection_ = 1 / (1 + size);
+    basis_ = detail::Completion<Scalar>(reference_[0]);
     fringes_.setZero();
     reference_total_ = others_total_ = 0;
     stage_length_ = length;
@@ -96,10 +93,10 @@ class PhaseStepping {
   void superpose() {
     constexpr Real half_power = std::numbers::sqrt2_v<Real> / 2;
     const Scalar step = half_power * phase().template value<Scalar>();
-    const Scalar reflected = step * Eigen::numext::conj(reference_[mode_]) * reflection_;
+    const Scalar reflected = step * Eigen::numext::conj(reference_[mode_]) * basis_.factor;
     detail::add_scaled<Scalar>(dimension(), 0, action_.data(), half_power - reflected,
                                reference_.data());
-    action_[0] -= reflected * pivot_;
+    action_[0] -= reflected * basis_.phase;
     action_[mode_] += step;
   }
 
@@ -109,8 +106,8 @@ class PhaseStepping {
     const double advantage = (std::max)(0.0, 2 * (others - reference_total_));
     const auto& r = reference_.template cast<Wide>();
     fringes_ *= -real_parts<Scalar>;
-    const Wide reflected = r.dot(fringes_) * static_cast<double>(reflection_);
-    fringes_[0] = -reflected * Wide(pivot_);
+    const Wide reflected = r.dot(fringes_) * static_cast<double>(basis_.factor);
+    fringes_[0] = -reflected * Wide(basis_.phase);
     fringes_ += (advantage - reflected) * r;
     const double size = detail::magnitude(fringes_);
     if (size > 1e-300) reference_ = (fringes_ * (1 / size)).template cast<Scalar>();
@@ -120,8 +117,8 @@ class PhaseStepping {
   Action action_;
   /// Σ s·ℓ for each mode, over this stage. Mode 0 is the reference alone, and has no fringe.
   Vector<Wide> fringes_;
-  Scalar pivot_ = 1;
-  Real reflection_ = 1;
+  /// The modes bⱼ, which complete the reference r.
+  detail::Completion<Scalar> basis_;
   /// The stage's first loss. The totals count from it, so that an offset costs no precision.
   double zero_ = 0;
   double reference_total_ = 0;

@@ -9,6 +9,17 @@ namespace bandit_pca {
 /// The most unit vectors in `GeometricHedge`'s net.
 inline constexpr Index max_net_size = 65'536;
 
+/// The unit vectors in that net at this resolution, or some number above `max_net_size`.
+template <AnyScalar Scalar>
+double net_size(Index dimension, Index resolution) {
+  auto size = static_cast<double>(detail::require_dimension(dimension));
+  detail::require_count("resolution", resolution, 2, max_net_size);
+  for (Index k = 0; k < real_parts<Scalar> * (dimension - 1) && size <= max_net_size; ++k) {
+    size *= static_cast<double>(resolution);
+  }
+  return size;
+}
+
 namespace detail {
 
 /// Unit vectors through the cells of a cube's faces: one entry is 1, and each real part of the
@@ -54,14 +65,7 @@ class SphereNet {
   static constexpr double usual_size = 4096;
   static constexpr Index usual_cells = 32;
 
-  /// The size at this m, or some number above the limit.
-  [[nodiscard]] double count(Index cells) const {
-    auto size = static_cast<double>(dimension_);
-    for (Index k = 0; k < real_parts<Scalar> * (dimension_ - 1) && size <= max_net_size; ++k) {
-      size *= static_cast<double>(cells);
-    }
-    return size;
-  }
+  [[nodiscard]] double count(Index cells) const { return net_size<Scalar>(dimension_, cells); }
 
   Index dimension_;
   Index cells_;

@@ -6,6 +6,21 @@
 
 namespace bandit_pca::detail {
 
+/// The Householder reflection that completes a unit vector r to an orthonormal basis, given one
+/// with columns e₀, e₁, …: bⱼ = eⱼ − factor·conj(eⱼ*r)·(r + phase·e₀), for j > 0.
+template <AnyScalar Scalar>
+struct Completion {
+  /// `first` is e₀*r.
+  explicit Completion(Scalar first = 1) {
+    const RealOf<Scalar> size = std::abs(first);
+    if (size > RealOf<Scalar>(1e-15)) phase = first / size;
+    factor = 1 / (1 + size);
+  }
+
+  Scalar phase = 1;
+  RealOf<Scalar> factor = 1;
+};
+
 /// Makes `vector` column k of `basis`, whose columns are orthonormal and stay so, in O(d²). The
 /// columns before k are kept, and the later ones change by one Householder reflection.
 ///
@@ -25,13 +40,12 @@ double reflect_into_column(const Scalar* vector, Index k, Matrix<Scalar>& basis)
   if (!(length > 0)) return 0;
   for (Scalar& entry : entries(unit)) entry /= length;
 
-  const Scalar first = overlaps[k] / length;
-  const Real size = std::abs(first);
+  const Completion<Scalar> completion(overlaps[k] / length);
   Scalar* column = &basis(0, k);
   Vector<Scalar> normal = unit;
-  add_scaled<Scalar>(rows, 1, normal.data(), size > Real(1e-15) ? first / size : Scalar(1), column);
+  add_scaled<Scalar>(rows, 1, normal.data(), completion.phase, column);
   for (Index j = k + 1; j < basis.cols(); ++j) {
-    const Scalar part = Eigen::numext::conj(overlaps[j]) * (-1 / (length * (1 + size)));
+    const Scalar part = Eigen::numext::conj(overlaps[j]) * (-completion.factor / length);
     add_scaled<Scalar>(rows, 1, &basis(0, j), part, normal.data());
   }
   std::copy_n(unit.data(), rows, column);
