@@ -83,7 +83,7 @@ inline bool runs_like_an_axis(const Row& row, const std::vector<Column>& columns
 inline void require_data(const Row& first, const Row& second, const std::vector<Column>& columns) {
   const auto refuse = [&](const std::string& cell) {
     fail({"line ", first.line, ": the row with ", shown(cell), " may be a header, a title or ",
-          "data; pass --header, --first-line ", second.line, " or --no-header"});
+          "data; correct it, or pass --header, --first-line ", second.line, " or --no-header"});
   };
   for (std::size_t j = 0; j < first.cells.size() && j < second.cells.size(); ++j) {
     const std::string &above = first.cells[j], &below = second.cells[j];
