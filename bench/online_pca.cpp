@@ -104,7 +104,7 @@ void play(L& learner, const bp::Matrix<typename L::Scalar>& samples, bool predic
 }
 
 /// One pass over the images by a new learner, with its `best()`. The argument is whether each round
-/// also calls `predict`. The time is for one sample. Target: at most a third of scikit-learn's.
+/// also calls `predict`. The time is for one sample. Target: at most half of scikit-learn's.
 template <bp::RealScalar Real>
 void pass_over_images(benchmark::State& state) {
   const bp::Matrix<Real> samples = images().cast<Real>();

@@ -13,11 +13,12 @@ struct Clusters {
   static constexpr Index rank = 4;
   static constexpr double width = 2;
 
-  Clusters(double horizon, int seed) {
+  Clusters(double horizon, int seed) : labels(std::lround(horizon)) {
     bp::Random random(seed, 2);
     const bp::Matrix<double> centres = random.normal_matrix(8, 8);
     samples = random.normal_matrix(8, std::lround(horizon)) / 2;
-    for (auto x : samples.colwise()) x += centres.col(random.index(8));
+    for (Index t = 0; t < samples.cols(); ++t)
+      samples.col(t) += centres.col(labels[t] = random.index(8));
     const bp::Matrix<double> gram =
         bp::Matrix<double>::NullaryExpr(samples.cols(), samples.cols(), [&](Index i, Index j) {
           return bp::GaussianKernel(width)(samples.col(i), samples.col(j));
@@ -31,6 +32,21 @@ struct Clusters {
                                 {.budget = std::lround(budget)});
   }
 
+  /// The share of batch kernel PCA's variance in `components()`, if the clusters come in turn.
+  [[nodiscard]] double share_when_sorted(double budget) const {
+    auto sorted = learner(budget);
+    for (Index label = 0; label < 8; ++label) {
+      for (Index t = 0; t < samples.cols(); ++t) {
+        if (labels[t] == label) sorted.update(samples.col(t));
+      }
+    }
+    const auto components = sorted.components();
+    double held = 0;
+    for (const auto& x : samples.colwise()) held += components.project(x).squaredNorm();
+    return held / (static_cast<double>(samples.cols()) - best_loss);
+  }
+
+  bp::Vector<Index> labels;
   bp::Matrix<double> samples;
   double best_loss;
 };
@@ -46,7 +62,7 @@ void kernel(const Settings& settings) {
   for (int seed = 0; seed < seeds; ++seed) streams.emplace_back(horizon, seed);
 
   Sweep sweep("Eight clusters", "budget", {10, 25, 50, 100, 200, largest_budget},
-              "regret and time");
+              "regret, variance and time");
   sweep.add("regret", seeds, [&](double budget, int seed) {
     auto learner = streams[seed].learner(budget);
     double loss = 0;
@@ -56,6 +72,8 @@ void kernel(const Settings& settings) {
     }
     return loss - streams[seed].best_loss;
   });
+  sweep.add("% held, sorted", seeds,
+            [&](double budget, int seed) { return 100 * streams[seed].share_when_sorted(budget); });
   Sample dropped;
   sweep.add("µs an update", seeds, [&](double budget, int seed) {
     auto learner = streams[seed].learner(budget);

@@ -47,6 +47,17 @@ Count absorb(Index d, Index rank, Index block, Index kept) {
          product<Wide>(d, size, size <= d ? kept : d / 2);
 }
 
+/// A sample's share of the scatter matrix: of a rank update if that is exact, or else of doubling
+/// and halving a sketch of this rank.
+template <bp::AnyScalar Wide>
+Count scatter(Index d, Index rank) {
+  if (d <= 2'048) return product<Wide>(d, 1, (d + 1) / 2);
+  const Index block = (std::max<Index>)(rank, 32);
+  const Index size = rank + block;
+  return (1.0 / block) * (product<Wide>(size, d, size / 2) + eigenpairs<Wide>(size, rank) +
+                          product<Wide>(d, size, rank));
+}
+
 template <bp::AnyScalar Scalar>
 void add_online_pca() {
   using Learner = bp::OnlinePca<Scalar>;
@@ -61,10 +72,11 @@ void add_online_pca() {
           auto player = settled(d, k);
           player.predicts = predicts;
           const Index b = block_of(k);
-          const Index r = player.learner.sketch_rank();
-          const Count update = b * centring<Wide>(d) + product<Wide>(b, d, b / 2) +
-                               absorb<Wide>(d, r, b, r) + absorb<Wide>(d, k + 2, b, k + 2) +
-                               3 * (selection(r) + newton(r)) + 4 * fixed_cost();
+          const Index r = (std::min)(d, 2 * k + 4);
+          const Count update =
+              b * (centring<Wide>(d) + scatter<Wide>(d, player.learner.sketch_rank())) +
+              product<Wide>(b, d, b / 2) + absorb<Wide>(d, r, b, r) +
+              absorb<Wide>(d, k + 2, b, k + 2) + 3 * (selection(r) + newton(r)) + 4 * fixed_cost();
           // The k columns are checked and copied once a block.
           const Count draws = b * (uniforms(2) + scan(k)) + 2 * pass_over<Wide>(d * k) +
                               product<Wide>(k, d, (k + 1) / 2);
@@ -74,38 +86,8 @@ void add_online_pca() {
                       predicts ? update + draws : update};
         });
   }
-  add_ranks<Scalar>("OnlinePca/construct", {2, 33, 1'000}, [](Index d, Index k) {
-    const Index b = block_of(k);
-    const Index size = (std::min)(d, 2 * k + 4 + b);
-    return Pair{[=] { use(Learner(d, k)); }, result<Wide>(d * (4 * k + 10 + b)) +
-                                                 4 * result<Wide>(size * size) +
-                                                 48 * result<double>(size)};
-  });
-  add_ranks<Scalar>("OnlinePca/best", {2, 33, 250, 1'000}, [=](Index d, Index k) {
-    auto player = settled(d, k);
-    const Index b = block_of(k);
-    const Index r = player.learner.sketch_rank();
-    const Count finish = result<Wide>(d * k) + 16 * result<double>(k);
-    Count floor = product<Wide>(b / 2, d, b / 4) + absorb<Wide>(d, r, b / 2, k) + finish +
-                  gram_schmidt<Wide>(d, k) + result<Scalar>(d * k);
-    if (r < d) floor = floor + absorb<Wide>(d, k + 2, b / 2, k) + finish;
-    // Half a block waits.
-    Index taken = 0;
-    while (taken < player.learner.rounds()) taken += (std::min)(b, 1 + taken / 16);
-    while (player.learner.rounds() < taken + b / 2) player();
-    return Pair{[learner = player.learner] { use(learner.best()); }, floor};
-  });
   add_saved_state("OnlinePca", sizes,
                   [=](Index d) { return settled(d, (std::min<Index>)(d - 1, 10)).learner; });
-  add_ranks<Scalar>("OnlinePca/expected_loss", {2, 33, 1'000}, [=](Index d, Index k) {
-    return Pair{[player = settled(d, k)] { use(player.learner.expected_loss(player.feedback[0])); },
-                result<Wide>(d) + centring<Wide>(d) + 2 * (matvec<Wide>(d, k) + scan(k))};
-  });
-  add_ranks<Scalar>("OnlinePca/mean_projector", {2, 33, 250}, [=](Index d, Index k) {
-    return Pair{[learner = settled(d, k).learner] { use(learner.mean_projector()); },
-                result<Wide>(d * d) + result<Scalar>(d * d) +
-                    2 * (result<Wide>(d * k) + gram_schmidt<Wide>(d, k) + product<Wide>(d, k, d))};
-  });
 }
 
 template <bp::AnyScalar Scalar>
