@@ -47,15 +47,17 @@ Count absorb(Index d, Index rank, Index block, Index kept) {
          product<Wide>(d, size, size <= d ? kept : d / 2);
 }
 
-/// A sample's share of the scatter matrix: of a rank update if that is exact, or else of doubling
-/// and halving a sketch of this rank.
+/// What b samples cost the scatter matrix: a rank update if that is exact, or else their share of
+/// cutting a sketch and a block down to `rank`.
 template <bp::AnyScalar Wide>
-Count scatter(Index d, Index rank) {
-  if (d <= 2'048) return product<Wide>(d, 1, (d + 1) / 2);
+Count scatter(Index d, Index rank, Index b) {
+  if (d <= 2'048) return product<Wide>(d, b, (d + 1) / 2);
   const Index block = (std::max<Index>)(rank, 32);
   const Index size = rank + block;
-  return (1.0 / block) * (product<Wide>(size, d, size / 2) + eigenpairs<Wide>(size, rank) +
-                          product<Wide>(d, size, rank));
+  const double shrink = std::cbrt(static_cast<double>(b) / static_cast<double>(block));
+  return product<Wide>(size, d, size * b / (2 * block)) +
+         eigenpairs<Wide>(std::lround(shrink * size), std::lround(shrink * rank)) +
+         product<Wide>(d, size, rank * b / block);
 }
 
 template <bp::AnyScalar Scalar>
@@ -74,7 +76,7 @@ void add_online_pca() {
           const Index b = block_of(k);
           const Index r = (std::min)(d, 2 * k + 4);
           const Count update =
-              b * (centring<Wide>(d) + scatter<Wide>(d, player.learner.sketch_rank())) +
+              b * centring<Wide>(d) + scatter<Wide>(d, player.learner.sketch_rank(), b) +
               product<Wide>(b, d, b / 2) + absorb<Wide>(d, r, b, r) +
               absorb<Wide>(d, k + 2, b, k + 2) + 3 * (selection(r) + newton(r)) + 4 * fixed_cost();
           // The k columns are checked and copied once a block.

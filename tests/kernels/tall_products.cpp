@@ -25,11 +25,16 @@ TEMPLATE_TEST_CASE("The tall products match plain ones", "", double, ComplexDoub
     expected.leftCols(weights.cols()) = support::product(both, support::dense(weights));
     bp::detail::StripProduct<TestType> product;
     product.reserve(both.cols());
-    product.template multiply<TestType>(
-        d, both.cols(), weights.cols(),
-        [&](Index i) { return i < used ? target.col(i).data() : extra.col(i - used).data(); },
-        [&](Index j) { return weights.col(j).data(); },
-        [&](Index j) { return target.col(j).data(); });
+    const auto input = [&](Index i) {
+      return i < used ? target.col(i).data() : extra.col(i - used).data();
+    };
+    const auto weight = [&](Index j) { return weights.col(j).data(); };
+    const auto output = [&](Index j) { return target.col(j).data(); };
+    if (seed % 4 < 2) {
+      product.template multiply<TestType>(d, both.cols(), weights.cols(), input, weight, output);
+    } else {
+      product.multiply_tall(d, both.cols(), weights.cols(), input, weight, output);
+    }
     REQUIRE(support::distance(support::dense(target), expected) < 1e-12);
   }
 }

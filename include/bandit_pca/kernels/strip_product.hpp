@@ -22,9 +22,10 @@ concept ColumnAt = requires(F column, Index j, const Scalar* address) {
 template <AnyScalar Scalar>
 class StripProduct {
  public:
-  /// Makes room for a U of this many columns.
+  /// Makes room for a U of this many columns, and for aligning it.
   void reserve(Index columns) {
-    if (const Index size = columns * real_parts<Scalar> * tall * lanes_of<64> + lanes_of<64>;
+    if (const Index size =
+            columns * real_parts<Scalar> * tall * most_lanes<Real> + most_lanes<Real>;
         size > strip_.size()) {
       strip_.resize(size);
     }
@@ -35,6 +36,13 @@ class StripProduct {
   void multiply(Index rows, Index inputs, Index outputs, U u, Q q, V v) {
     with_registers(
         [&](auto bytes) { by_strips<false, Weight>(bytes, rows, inputs, outputs, u, q, v); });
+  }
+
+  /// The same in the widest registers that the processor has, for a U of many rows.
+  template <ColumnAt<Scalar> U, ColumnAt<Scalar> Q, ColumnAt<Scalar> V>
+  void multiply_tall(Index rows, Index inputs, Index outputs, U u, Q q, V v) {
+    with_widest_registers(
+        [&](auto bytes) { by_strips<false, Scalar>(bytes, rows, inputs, outputs, u, q, v); });
   }
 
   /// Adds XX* to the lower triangle of `sum`, and to some entries next to it. `adjoint` is X*.
@@ -50,8 +58,6 @@ class StripProduct {
 
  private:
   using Real = RealOf<Scalar>;
-  template <int Bytes>
-  static constexpr int lanes_of = Bytes / sizeof(Real);
   /// Three registers by four columns: twelve running sums hide the latency of a multiply-add, and
   /// fit in sixteen registers with their operands.
   static constexpr int tall = 3;
@@ -60,7 +66,7 @@ class StripProduct {
   template <int Registers, int Bytes>
   struct Strip {
     using Value = typename Register<Real, Bytes>::Value;
-    static constexpr int width = lanes_of<Bytes>;
+    static constexpr int width = Bytes / sizeof(Real);
     static constexpr int height = Registers * width;
 
     [[gnu::always_inline]] void copy(void* to, const void* from) const {

@@ -42,8 +42,8 @@ class FactorTruncation {
       return [&, first](Index j) { return j < first ? &factor(0, j) : &dropped_(0, j - first); };
     };
     const auto weights = [this](Index j) { return &mix_(0, j); };
-    product_.template multiply<Scalar>(factor.rows(), size + extra, count + extra,
-                                       columns_after(size), weights, columns_after(count));
+    product_.multiply_tall(factor.rows(), size + extra, count + extra, columns_after(size), weights,
+                           columns_after(count));
     return count;
   }
 

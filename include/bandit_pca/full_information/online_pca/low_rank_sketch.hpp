@@ -114,7 +114,7 @@ class LowRankSketch {
     const auto weights = [first = mix.data(), stride = mix.outerStride()](Index j) {
       return first + j * stride;
     };
-    product_.template multiply<Scalar>(d, mix.rows(), count, input, weights, output);
+    product_.multiply_tall(d, mix.rows(), count, input, weights, output);
   }
 
   friend class Archive;
