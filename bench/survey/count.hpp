@@ -35,8 +35,6 @@ Count root_steps(Index size);
 Count scan(Index size);
 Count uniforms(Index size);
 Count normals(Index size);
-/// `std::sort` of random keys.
-Count sorting(Index size);
 /// Compares a matrix with its transpose.
 Count transposed_pass(Index rows);
 /// Allocates so many bytes, fills them and frees them.
@@ -94,13 +92,6 @@ template <bp::AnyScalar Scalar>
 Count rank_one_update(Index rows, Index size) {
   return fixed_cost() + sorting(size) + 5 * size * divisions(size) + root_steps(3 * size) +
          real_product<bp::RealOf<Scalar>>(bp::real_parts<Scalar> * rows, size, size);
-}
-
-/// Column j meets the j before it twice, and is measured and scaled.
-template <bp::AnyScalar Wide>
-Count gram_schmidt(Index rows, Index columns) {
-  const Count column = 2 * pass_over<Wide>(rows) + root_steps(1);
-  return columns * column + (columns - 1) * matvec<Wide>(rows, columns);
 }
 
 /// Keeps the compiler from dropping a call whose result is not used.

@@ -219,7 +219,7 @@ TEST_CASE("Beyond 2,048 dimensions OnlinePca holds as much as IncrementalPCA", "
 
 TEMPLATE_TEST_CASE("At max_rank OnlinePca restores the variance that it dropped", "", double,
                    ComplexFloat) {
-  // The sketch alone is 8% short here.
+  // The sketch alone is about 5% short here.
   const auto samples = stream_of<TestType>(StreamKind::noise, 300, 2'400);
   const auto learner = fitted(samples, 8, {.max_rank = 32});
   const double held =

@@ -120,6 +120,7 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
 
  private:
   using Wide = DoubleOf<Scalar>;
+  using Scatter = detail::StreamScatter<Wide>;
 
   /// B. Longer blocks share the cost of an eigensystem among more samples, but react later.
   static Index block_capacity(Index rank) {
@@ -160,6 +161,9 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
     if (pending_) archive(action_);
     archive(max_rank_);
     archive.require(max_rank_.value_or(usual_max_rank(rank())) == regularised_.max_rank());
+    // The matrix must be there before it is given room.
+    archive.require(!Scatter::is_exact(dimension(), max_rank_) ||
+                    archive.could_hold(dimension() / 2, dimension()));
     if (archive.loading()) scatter_ = {dimension(), rank(), max_rank_};
     archive(scatter_);
   }
@@ -176,7 +180,7 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
   detail::RegularisedExpert<Wide> regularised_;
   detail::TruncatedExpert<Wide> truncated_;
   detail::TwoExperts experts_;
-  detail::StreamScatter<Wide> scatter_;
+  Scatter scatter_;
   std::optional<Index> max_rank_;
   detail::Centring<Scalar> centring_;
   detail::SampleBlock<Wide> block_;

@@ -92,8 +92,8 @@ class FactorTruncation {
     Index count = dropped_.cols();
     archive(error_, random_);
     archive.columns(dropped_, count);
-    archive.require(error_ >= 0 && error_ <= 1e250);
-    archive.require((count == 0 || count == probes()) && magnitude(dropped_) <= 1e125);
+    archive.require(error_ >= 0 && error_ <= 1e280);
+    archive.require((count == 0 || count == probes()) && magnitude(dropped_) <= 1e135);
   }
 
   Index rank_;

@@ -116,7 +116,7 @@ class PivotColumns {
   friend class Archive;
   void fields(Archive& archive) {
     archive(columns_);
-    archive.require(magnitude(columns_) <= 1e125);
+    archive.require(magnitude(columns_) <= 1e135);
   }
 
   Matrix<Scalar> columns_;

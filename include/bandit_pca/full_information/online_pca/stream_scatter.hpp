@@ -17,12 +17,16 @@ namespace bandit_pca::detail {
 template <AnyScalar Scalar>
 class StreamScatter {
  public:
-  /// The largest d at which S is kept. It takes 16 MB there, and about the time of a full sketch.
+  /// The largest d at which S is kept. It takes 32 MB there, and less time than a full sketch.
   static constexpr Index max_exact_dimension = 2048;
 
   /// A `max_rank` bounds the memory, so S is then kept only if it is no larger than F may be.
+  static bool is_exact(Index dimension, std::optional<Index> max_rank) {
+    return dimension <= max_exact_dimension && dimension <= 2 * max_rank.value_or(dimension);
+  }
+
   StreamScatter(Index dimension, Index rank, std::optional<Index> max_rank)
-      : exact_(dimension <= max_exact_dimension && dimension <= 2 * max_rank.value_or(dimension)),
+      : exact_(is_exact(dimension, max_rank)),
         pivots_(dimension, rank, exact_block),
         truncation_(dimension, rank, max_rank.value_or((std::max<Index>)(256, 4 * rank))),
         factor_(dimension, 0) {
@@ -164,13 +168,13 @@ class StreamScatter {
     archive.columns(factor_, size_);
     archive.require(kept_ >= 0 && kept_ <= (std::min)(size_, factor_.rows()));
     archive.require(kept_ <= (exact_ ? 0 : truncation_.max_rank()));
-    archive.require(size_ < full_size() && trace_ >= 0 && trace_ <= 1e250);
+    archive.require(size_ < full_size() && trace_ >= 0 && trace_ <= 1e280);
     for (Index j = 0; j < lower_.cols(); ++j) archive.range(&lower_(j, j), lower_.rows() - j);
     if (!archive.loading()) return;
     // The trace bounds S and F, which keeps all that is computed from them finite.
     archive.require(magnitude(lower_) <= 2 * trace_ + 1e-280);
     archive.require(magnitude(factor_.leftCols(kept_)) <= 2 * std::sqrt(trace_) + 1e-140);
-    archive.require(magnitude(factor_.leftCols(size_)) <= 1e125);
+    archive.require(magnitude(factor_.leftCols(size_)) <= 1e135);
     make_room();
   }
 
