@@ -35,6 +35,14 @@ Eigen::MatrixXd read_values(std::istream& in, Index rows, Index columns) {
   return values;
 }
 
+/// Compares each column up to its sign, which rounding may decide.
+void check_columns(const Eigen::MatrixXd& found, std::istream& in) {
+  for (const auto& column : found.colwise()) {
+    const Eigen::VectorXd then = read_values(in, found.rows(), 1);
+    REQUIRE((std::min)((column - then).norm(), (column + then).norm()) < 1e-9);
+  }
+}
+
 /// Plays the rest of the stream. What `held` gives may never fall by more than 2%.
 template <bp::Learner L, std::invocable<const L&> Held>
 void check_no_dip(L learner, const Eigen::MatrixXd& samples, Held held) {
@@ -51,7 +59,7 @@ TEST_CASE("A released OnlinePca keeps its answer and its bound, and goes on with
   std::ifstream file = released_file("OnlinePca");
   const auto learner = support::rebuilt(bp::OnlinePca<double>::load(file));
   REQUIRE(learner.rounds() == released_rounds);
-  REQUIRE((learner.best() - read_values(file, released_dimension, 2)).norm() < 1e-9);
+  check_columns(learner.best(), file);
   REQUIRE((learner.explained_variance() - read_values(file, 2, 1)).norm() < 1e-9);
   REQUIRE(std::abs(learner.regret_bound() / read_values(file, 1, 1)(0) - 1) < 1e-9);
 
@@ -66,7 +74,7 @@ TEST_CASE("A released KernelCappedGd keeps its answer, and goes on without a dip
   std::ifstream file = released_file("KernelCappedGd");
   const auto learner = support::rebuilt(bp::KernelCappedGd<>::load(file));
   REQUIRE(learner.rounds() == released_rounds);
-  REQUIRE((learner.best() - read_values(file, learner.kept(), 2)).norm() < 1e-9);
+  check_columns(learner.best(), file);
 
   const Eigen::MatrixXd samples = released_stream();
   check_no_dip(learner, samples, [&](const bp::KernelCappedGd<>& later) {
