@@ -3,9 +3,13 @@
 /// Everything but bandit_pca/simulation/.
 
 #include <bandit_pca/bandit/bandit_pca.hpp>
+#include <bandit_pca/bandit/blind_beamformer.hpp>
 #include <bandit_pca/bandit/log_det_omd.hpp>
 #include <bandit_pca/baselines/bandit_matrix_hedge.hpp>
 #include <bandit_pca/baselines/ccipca.hpp>
+#include <bandit_pca/baselines/conditional_mean.hpp>
+#include <bandit_pca/baselines/dash.hpp>
+#include <bandit_pca/baselines/dual_reference.hpp>
 #include <bandit_pca/baselines/eigenvector_sampling.hpp>
 #include <bandit_pca/baselines/geometric_hedge.hpp>
 #include <bandit_pca/baselines/perturbed_set_leader.hpp>

@@ -2,6 +2,7 @@
 
 /// The regret loop and every environment.
 
+#include <bandit_pca/simulation/beam_rig.hpp>
 #include <bandit_pca/simulation/covariances.hpp>
 #include <bandit_pca/simulation/fixed_matrix.hpp>
 #include <bandit_pca/simulation/loss_matrices.hpp>

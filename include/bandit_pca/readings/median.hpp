@@ -26,9 +26,9 @@ double median(const std::array<double, Size>& values, std::size_t count = Size) 
 
 /// The distance from `centre` that two in three lie within: for normal readings, their deviation.
 template <std::size_t Size>
-double spread(std::array<double, Size> values, double centre) {
+double spread(std::array<double, Size> values, double centre, std::size_t count = Size) {
   for (double& value : values) value = std::abs(value - centre);
-  return ranked(values, Size, 2 * Size / 3);
+  return ranked(values, count, 2 * count / 3);
 }
 
 }  // namespace bandit_pca::detail

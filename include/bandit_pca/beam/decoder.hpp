@@ -1,0 +1,270 @@
+#pragma once
+
+#include <bandit_pca/beam/beam_model.hpp>
+#include <bandit_pca/beam/walsh.hpp>
+
+namespace bandit_pca::detail {
+
+/// Turns a block's readings into one measurement for each toggled element, in O(B log B).
+///
+/// With the reference field R and the toggles' fields xⱼ = pⱼgⱼ, a row reads |R + Σ±xⱼ|². Once the
+/// believed part is taken off, a Walsh transform leaves 2·Re(R̄xⱼ) in column j. The unknown part of
+/// the square term is *crosstalk*: the product of two toggles lands on the xor of their columns.
+class Decoder {
+ public:
+  /// With room for blocks of this size.
+  explicit Decoder(Index size = 0) {
+    fields_.reserve(size);
+    for (auto* values : {&signals_, &crosstalk_, &work_}) values->reserve(size);
+  }
+
+  /// Teaches `model` the block, which may lack readings. Returns false, with the gains untouched,
+  /// if the rig is no longer the one that the model knows.
+  bool decode(const Block& block, BeamModel& model) {
+    Pass pass{&block, &model, phasor(block.reference)};
+    if (!take_first_readings(pass)) return true;
+    predict(pass);
+    if (!screen(pass)) return false;
+    if (pass.used < least_readings) return true;
+    // The unknown power is known only by its prior, to within a third, and by chance.
+    const double doubt = 0.1 + 1 / static_cast<double>(1 + block.toggles());
+    const Power read{pass.level - pass.toggles.unknown,
+                     pass.noise / pass.used + doubt * std::pow(pass.toggles.unknown, 2)};
+    if (model.level.contradicts(pass.reference, read)) return false;
+    const Power power = model.level.power(pass.reference, read);
+    measure_noise(pass, power.mean);
+    measure_gains(pass, fit_reference(pass, power));
+    model.level.add(pass.reference, read);
+    model.last_slope = pass.slope;
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t sample = 15;
+  static constexpr int least_readings = 3;
+  /// The guard's deviation is widened by this, as a true reading that it caps is signal lost.
+  static constexpr double guard_margin = 1.3;
+  /// In empty columns: the weight of the noise curve against one block's own noise.
+  static constexpr double curve_weight = 4;
+
+  /// What is known so far of the block at hand.
+  struct Pass {
+    const Block* block = nullptr;
+    BeamModel* model = nullptr;
+    /// The reference's believed phase, in which all fields here are given.
+    Complex phase;
+    double slope = 1;
+    /// The reference as it was believed, and the amplitude with which the rows are predicted.
+    FieldPower reference{};
+    double amplitude = 0;
+    /// The toggles' total power, and the variance of their fields along the reference.
+    FieldPower toggles{};
+    double along = 0;
+    /// The first readings, and their rows.
+    std::array<double, sample> powers{};
+    std::array<std::uint32_t, sample> rows{};
+    std::size_t sampled = 0;
+    /// The readings that count, and their mean and variance less the toggles' believed part.
+    double used = 0;
+    double level = 0;
+    double variance = 0;
+    /// The variance of a reading's noise, and what the missing readings add to it.
+    double noise = 0;
+    double missing = 0;
+  };
+
+  /// One toggle, whose field is `probe`·g.
+  struct Toggled {
+    Belief belief;
+    Complex probe;
+    Complex field;
+  };
+
+  /// R, and the covariance of its error.
+  struct Reference {
+    Complex field;
+    Symmetric<double> covariance;
+  };
+
+  static Toggled toggled(const Pass& pass, Index j) {
+    const Block::Column& column = pass.block->columns[j];
+    const Belief belief = pass.model->gains.belief(column.element);
+    const Complex probe = times(pass.slope * std::conj(pass.phase), Complex(column.half_step));
+    return {belief, probe, times(probe, belief.mean)};
+  }
+
+  static bool take_first_readings(Pass& pass) {
+    const Block& block = *pass.block;
+    const BeamModel& model = *pass.model;
+    for (Index place = 0; place < block.issued && pass.sampled < sample; ++place) {
+      if (block.answered[place] == 0) continue;
+      pass.rows[pass.sampled] = block.row(place);
+      pass.powers[pass.sampled++] = model.power_of(block.losses[place]);
+    }
+    pass.slope = model.slope_at(median(pass.powers, pass.sampled) - model.level.dark());
+    const double square = pass.slope * pass.slope;
+    pass.reference = {square * squared(block.reference), square * block.reference_variance};
+    pass.amplitude = std::sqrt(model.level.calibration() * pass.reference.known);
+    return pass.sampled >= least_readings;
+  }
+
+  /// Finds the toggles' believed field in each row, and the crosstalk's variance in each column.
+  void predict(Pass& pass) {
+    const Index size = pass.block->size();
+    fields_.assign(size, 0);
+    crosstalk_.assign(size, 0);
+    work_.assign(size, 0);
+    for (Index j = 0; j < pass.block->toggles(); ++j) {
+      const auto [belief, probe, field] = toggled(pass, j);
+      const double unknown = squared(probe) * belief.covariance.trace();
+      const Index column = pass.block->column(j);
+      fields_[column] = std::complex<float>(field);
+      crosstalk_[column] = static_cast<float>((std::min)(unknown, most_float));
+      work_[column] = static_cast<float>((std::min)(unknown + 2 * squared(field), most_float));
+      pass.toggles.known += squared(field);
+      pass.toggles.unknown += unknown;
+      pass.along += belief.variance_of(probe);
+    }
+    walsh_transform(fields_.data(), size);
+    walsh_transform(crosstalk_.data(), size);
+    walsh_transform(work_.data(), size);
+    for (Index k = 0; k < size; ++k) crosstalk_[k] *= work_[k] / static_cast<float>(size);
+    walsh_transform(crosstalk_.data(), size);
+    for (float& variance : crosstalk_) variance = (std::max)(variance, 0.0F);
+  }
+
+  [[nodiscard]] double predicted(const Pass& pass, std::uint32_t row) const {
+    const Complex field(fields_[row]);
+    return squared(field) + 2 * pass.amplitude * field.real();
+  }
+
+  /// Puts each reading past the guard, and transforms the residuals. Returns false on a shift.
+  bool screen(Pass& pass) {
+    const Block& block = *pass.block;
+    BeamModel& model = *pass.model;
+    for (std::size_t k = 0; k < pass.sampled; ++k) pass.powers[k] -= predicted(pass, pass.rows[k]);
+    const double centre = median(pass.powers, pass.sampled);
+    const double light = (std::max)(centre - model.level.dark(), pass.amplitude * pass.amplitude);
+    const double signal = 4 * light * pass.along + pass.toggles.crosstalk();
+    pass.noise = model.noise.variance(light + pass.toggles.known);
+    const double deviation = guard_margin * (std::max)(spread(pass.powers, centre, pass.sampled),
+                                                       std::sqrt(signal + pass.noise));
+    signals_.assign(block.size(), 0);
+    work_.assign(block.size(), 0);
+    double sum = 0;
+    double squares = 0;
+    for (Index place = 0; place < block.issued; ++place) {
+      if (block.answered[place] == 0) continue;
+      const std::uint32_t row = block.row(place);
+      const double expected = predicted(pass, row);
+      const double mark = expected > pass.toggles.known ? 1 : 0;
+      const double residual =
+          model.guard.screen(model.power_of(block.losses[place]),
+                             {.loss = centre + expected, .deviation = deviation, .mark = mark});
+      if (model.guard.capped()) {
+        if (model.guard.shifted()) return false;
+        // It is dropped, unless rare large readings may be all the signal there is.
+        if (signal > pass.noise) continue;
+      }
+      signals_[row] = static_cast<float>(residual);
+      work_[row] = 1;
+      sum += residual;
+      squares += residual * residual;
+      ++pass.used;
+    }
+    if (pass.used == 0) return true;
+    const double mean = sum / pass.used;
+    pass.level = centre + mean;
+    pass.variance = squares / pass.used - mean * mean;
+    pass.missing = (1 - pass.used / static_cast<double>(block.size())) *
+                   (std::max)(0.0, pass.variance - pass.noise);
+    const auto shift = static_cast<float>(mean);
+    const auto scale = static_cast<float>(1 / pass.used);
+    for (Index row = 0; row < block.size(); ++row)
+      signals_[row] = work_[row] * (signals_[row] - shift) * scale;
+    walsh_transform(signals_.data(), block.size());
+    return true;
+  }
+
+  /// The empty columns hold only noise and crosstalk. In a folded block, only noise.
+  void measure_noise(Pass& pass, double reference_power) {
+    const Block& block = *pass.block;
+    const Index end = block.toggles() < block.size() / 2 ? block.size() / 2 : block.size() - 1;
+    const auto empties = static_cast<double>(end - block.toggles());
+    const auto residual = [&](Index j) { return signals_[block.column(j)] * std::sqrt(pass.used); };
+    double squares = 0;
+    for (Index j = block.toggles(); j < end; ++j) squares += residual(j) * residual(j);
+
+    // If the signals are larger than was believed, so is their crosstalk.
+    const double noise = (std::max)(squares / (std::max)(empties, 1.0), pass.noise);
+    const double growth = std::clamp(
+        (pass.variance - 1.5 * noise) / (4 * reference_power * pass.along + 1e-100), 1.0, 10.0);
+    const FieldPower grown{pass.toggles.known, growth * pass.toggles.unknown};
+    const auto factor = static_cast<float>(grown.crosstalk() / (pass.toggles.crosstalk() + 1e-100));
+    for (float& variance : crosstalk_) variance *= factor;
+
+    NoiseCurve& curve = pass.model->noise;
+    const double brightness = reference_power + pass.toggles.known + pass.toggles.unknown;
+    for (Index j = block.toggles(); j < end; ++j) {
+      const double crosstalk = pass.used * crosstalk_[block.column(j)] + pass.missing;
+      curve.add(brightness, residual(j), crosstalk);
+      squares -= crosstalk;
+    }
+    curve.refit(pass.model->guard.resolution().step());
+    // Too much trust in a block does lasting harm, and too little does not.
+    const double usual = curve.variance(brightness);
+    pass.noise = usual * (1 + 1 / std::sqrt(curve.count() + 1)) + pass.missing +
+                 (std::max)(0.0, squares - empties * usual) / (empties + curve_weight);
+  }
+
+  /// Toggle j's 2·Re(R̄x) as it was measured, and the variance of that.
+  [[nodiscard]] double signal(const Pass& pass, Index j, Complex field) const {
+    return signals_[pass.block->column(j)] + 2 * pass.amplitude * field.real();
+  }
+  [[nodiscard]] double variance(const Pass& pass, Index j) const {
+    return pass.noise / pass.used + crosstalk_[pass.block->column(j)];
+  }
+
+  /// The block's mean gives |R|. The toggles whose fields are known refine that, and give its
+  /// phase. Most of R's error is shared with the blocks before, and so is no error of the phase.
+  [[nodiscard]] Reference fit_reference(const Pass& pass, Power power) const {
+    const double amplitude = std::sqrt(power.mean);
+    const double along = power.variance / (4 * power.mean) + 1e-4 * power.mean;
+    const double across = std::clamp(pass.reference.unknown, 1e-8 * power.mean, power.mean) / 4;
+    Symmetric<double> precision{1 / along, 0, 1 / across};
+    Complex pull;
+    for (Index j = 0; j < pass.block->toggles(); ++j) {
+      const auto [belief, probe, field] = toggled(pass, j);
+      const double weight = 1 / (variance(pass, j) + 4 * power.mean * belief.variance_of(probe));
+      pull += 2 * weight * (signal(pass, j, field) - 2 * amplitude * field.real()) * field;
+      precision.add(field, 4 * weight);
+    }
+    const Symmetric<double> covariance = precision.inverse();
+    return {amplitude + covariance * pull, covariance};
+  }
+
+  void measure_gains(const Pass& pass, const Reference& reference) const {
+    Score sum;
+    for (Index j = 0; j < pass.block->toggles(); ++j) {
+      const auto [belief, probe, field] = toggled(pass, j);
+      const double blur = 4 * inner(field, reference.covariance * field) +
+                          reference.covariance.trace() * squared(probe) * belief.covariance.trace();
+      const Measurement found{.probe = 2.0 * times(std::conj(reference.field), probe),
+                              .value = signal(pass, j, field),
+                              .variance = variance(pass, j) + (std::max)(blur, 0.0)};
+      sum += pass.model->gains.add(pass.block->columns[j].element, belief, found);
+    }
+    pass.model->add_slope(squared(reference.field), sum);
+  }
+
+  /// A product of two sums of 2²⁴ of these fits a float.
+  static constexpr double most_float = 1e11;
+
+  /// By row, the toggles' believed field. By column, the residual and the crosstalk's variance.
+  std::vector<std::complex<float>> fields_;
+  std::vector<float> signals_;
+  std::vector<float> crosstalk_;
+  std::vector<float> work_;
+};
+
+}  // namespace bandit_pca::detail

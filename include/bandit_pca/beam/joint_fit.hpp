@@ -1,0 +1,199 @@
+#pragma once
+
+#include <Eigen/Cholesky>
+#include <bandit_pca/beam/beam_model.hpp>
+
+namespace bandit_pca::detail {
+
+/// The first patterns and readings of a small array, from its opening on.
+class EarlyReadings {
+ public:
+  /// `JointFit` takes O(d³), and gains less the larger d is.
+  static constexpr Index most_elements = 64;
+
+  explicit EarlyReadings(Index dimension)
+      : patterns_(dimension <= most_elements ? dimension : 0,
+                  dimension <= most_elements ? (std::min<Index>)(8 * dimension + 16, 256) : 0),
+        losses_(patterns_.cols()) {
+    patterns_.setZero();
+  }
+
+  void restart(std::int64_t first_probe) {
+    first_probe_ = first_probe;
+    complete_ = patterns_.size() > 0;
+    std::fill(losses_.begin(), losses_.end(), std::nullopt);
+  }
+
+  template <ComplexScalar Scalar>
+  void add_pattern(std::int64_t probe, const Vector<Scalar>& pattern, double scale) {
+    if (!holds(probe)) return;
+    for (Index k = 0; k < pattern.size(); ++k)
+      patterns_(k, probe - first_probe_) = std::complex<float>(Complex(pattern[k]) / scale);
+  }
+
+  void add_loss(std::int64_t probe, double loss) {
+    if (holds(probe)) {
+      losses_[probe - first_probe_] = loss;
+    } else if (probe >= first_probe_) {
+      complete_ = false;
+    }
+  }
+
+  /// Whether these are all the readings since the opening.
+  [[nodiscard]] bool complete() const { return complete_; }
+  [[nodiscard]] Index size() const { return patterns_.cols(); }
+  [[nodiscard]] Complex setting(Index k, Index probe) const { return Complex(patterns_(k, probe)); }
+  [[nodiscard]] std::optional<double> loss(Index probe) const { return losses_[probe]; }
+
+ private:
+  [[nodiscard]] bool holds(std::int64_t probe) const {
+    return complete_ && probe >= first_probe_ && probe - first_probe_ < size();
+  }
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(first_probe_, complete_);
+    archive.require(is_count(first_probe_) && (!complete_ || size() > 0));
+    if (!complete_) return;
+    archive(patterns_);
+    for (std::optional<double>& loss : losses_) archive(loss);
+  }
+
+  Matrix<std::complex<float>> patterns_;
+  std::vector<std::optional<double>> losses_;
+  std::int64_t first_probe_ = 0;
+  bool complete_ = false;
+};
+
+/// Fits the gains and the dark level to all of `EarlyReadings` at once, by Gauss–Newton steps.
+///
+/// With few elements a reference is never much brighter than its own error, so decoding block by
+/// block wastes a good part of the readings. This fit also uses the opening, each block's mean and
+/// empty columns, and the square terms.
+class JointFit {
+ public:
+  explicit JointFit(Index dimension)
+      : beliefs_(dimension <= EarlyReadings::most_elements ? dimension : 0),
+        precision_(size(), size()),
+        slopes_(size(), panel),
+        step_(size()) {}
+
+  /// Replaces the model's evidence, if the readings are all that it has and its rig seems plain.
+  void refine(const EarlyReadings& readings, BeamModel& model) {
+    if (!readings.complete() || model.slope.exponent() != 0 || model.gains.drift() > 0) return;
+    for (Index k = 0; k < elements(); ++k) beliefs_[k] = model.gains.belief(k);
+    dark_ = {model.level.dark(), 0};
+    for (int k = 0; k < steps; ++k) {
+      start(model);
+      linearise(readings, model);
+      if (!solve()) return;
+    }
+    if (!model.guessed()) model.gains.limit_amplitude(0);
+    for (Index k = 0; k < elements(); ++k) model.gains.replace(k, beliefs_[k]);
+    model.level.set_dark(dark_);
+  }
+
+ private:
+  static constexpr int steps = 3;
+  /// Columns at a time, which keeps Eigen's workspaces on the stack.
+  static constexpr Index panel = 32;
+  /// In variances. A reading further off counts as if it were just so far.
+  static constexpr double outlying = 16;
+
+  [[nodiscard]] Index elements() const { return std::ssize(beliefs_); }
+  /// The unknowns: each gain's two parts, and then the dark level.
+  [[nodiscard]] Index size() const { return 2 * elements() + 1; }
+
+  /// The prior. A start at random is among the readings, so it has no mean then.
+  void start(const BeamModel& model) {
+    precision_.setZero();
+    double power = 1e-30;
+    for (Index k = 0; k < elements(); ++k) {
+      const Prior prior = model.gains.prior(k);
+      const Complex mean = beliefs_[k].mean;
+      const Complex pull = ((model.guessed() ? prior.mean : 0) - mean) / prior.variance;
+      precision_(2 * k, 2 * k) = precision_(2 * k + 1, 2 * k + 1) = 1 / prior.variance;
+      set(step_.data(), k, pull);
+      set(slopes_.data(), k, {-mean.imag(), mean.real()});
+      power += squared(mean);
+    }
+    precision_(size() - 1, size() - 1) = 1;
+    step_[size() - 1] = model.level.dark() - dark_.mean;
+    // No reading tells the common phase, so it is pinned where it is.
+    slopes_(size() - 1, 0) = 0;
+    add_slopes(1, 1e3 * precision_(0, 0) / power);
+  }
+
+  static void set(double* unknowns, Index k, Complex value) {
+    unknowns[2 * k] = value.real();
+    unknowns[2 * k + 1] = value.imag();
+  }
+
+  void add_slopes(Index count, double weight) {
+    precision_.selfadjointView<Eigen::Lower>().rankUpdate(slopes_.leftCols(count), weight);
+  }
+
+  /// The unknown part of a pattern's field adds its mean power to the reading, and its square to
+  /// the noise.
+  void linearise(const EarlyReadings& readings, const BeamModel& model) {
+    Index count = 0;
+    for (Index probe = 0; probe < readings.size(); ++probe) {
+      if (!readings.loss(probe)) continue;
+      Complex field;
+      double unknown = 0;
+      for (Index k = 0; k < elements(); ++k) {
+        field += times(readings.setting(k, probe), beliefs_[k].mean);
+        unknown += squared(readings.setting(k, probe)) * beliefs_[k].covariance.trace();
+      }
+      // The errors of the gains partly cancel in a pattern that they were fitted to.
+      unknown /= 2;
+      const double light = squared(field) + unknown;
+      const double variance = model.noise.variance(light) + unknown * unknown + 1e-5 * light;
+      const double residual = model.power_of(*readings.loss(probe)) - light - dark_.mean;
+      const double surprise = residual * residual / (variance + 2 * squared(field) * unknown);
+      const double weight = 1 / std::sqrt(variance * (std::max)(1.0, surprise / outlying));
+      for (Index k = 0; k < elements(); ++k)
+        set(&slopes_(0, count), k,
+            times(2 * weight * field, std::conj(readings.setting(k, probe))));
+      slopes_(size() - 1, count) = weight;
+      step_ += weight * residual * slopes_.col(count);
+      if (++count == panel) add_slopes(std::exchange(count, 0), 1);
+    }
+    if (count > 0) add_slopes(count, 1);
+  }
+
+  /// Takes the step. The covariance is L⁻ᵀL⁻¹, of which each gain keeps its own 2×2 block.
+  bool solve() {
+    const Eigen::LLT<Eigen::Ref<Matrix<double>>> factor(precision_);
+    if (factor.info() != Eigen::Success) return false;
+    for (Index first = 0; first < size(); first += panel) {
+      const Index rest = size() - first;
+      auto inverse = slopes_.topLeftCorner(rest, (std::min)(panel, rest));
+      inverse.setIdentity();
+      precision_.bottomRightCorner(rest, rest).triangularView<Eigen::Lower>().solveInPlace(inverse);
+      for (Index j = 0; j + 1 < inverse.cols(); j += 2) {
+        const auto dot = [&](Index a, Index b) {
+          return inverse.col(j + a).dot(inverse.col(j + b));
+        };
+        beliefs_[(first + j) / 2].covariance = {dot(0, 0), dot(0, 1), dot(1, 1)};
+      }
+    }
+    auto step = slopes_.leftCols(1);
+    step = step_;
+    factor.solveInPlace(step);
+    for (Index k = 0; k < elements(); ++k)
+      beliefs_[k].mean += Complex(step(2 * k, 0), step(2 * k + 1, 0));
+    dark_ = {dark_.mean + step(size() - 1, 0), std::pow(precision_(size() - 1, size() - 1), -2)};
+    return std::all_of(beliefs_.begin(), beliefs_.end(),
+                       [](const Belief& belief) { return squared(belief.mean) < 1e18; });
+  }
+
+  std::vector<Belief> beliefs_;
+  Power dark_;
+  Matrix<double> precision_;
+  /// The derivatives of some readings by the unknowns, over their deviations.
+  Matrix<double> slopes_;
+  Vector<double> step_;
+};
+
+}  // namespace bandit_pca::detail
