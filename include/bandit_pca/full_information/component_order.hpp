@@ -60,11 +60,7 @@ class ComponentOrder {
   /// The frame, turned to the axes of the scatter by decreasing variance.
   [[nodiscard]] Matrix<Scalar> axes() && {
     if (frame_.cols() == 1) return std::move(frame_);
-    HermitianSolver<Wide> solver;
-    solver.reserve(frame_.cols());
-    solver.start(frame_.cols()) = scatter_;
-    solver.solve();
-    solver.leading_vectors(turn_);
+    turn_ = HermitianSolver<Wide>().principal_axes(scatter_, frame_.cols());
     for (Index j = 0; j < frame_.cols(); ++j) {
       coordinates_ = turn_.col(j).template cast<Scalar>();
       next_frame_.col(j).noalias() = frame_ * coordinates_;

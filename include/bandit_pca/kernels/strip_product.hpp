@@ -4,7 +4,7 @@
 #include <array>
 #include <bandit_pca/kernels/registers.hpp>
 #include <concepts>
-#include <cstdint>
+#include <memory>
 
 namespace bandit_pca::detail {
 
@@ -148,8 +148,9 @@ class StripProduct {
     using Short = Strip<1, Bytes>;
     const Index reals = rows * real_parts<Scalar>;
     // A register that straddles two lines of the cache takes two loads.
-    const auto misalignment = reinterpret_cast<std::uintptr_t>(strip_.data()) % 64;
-    Real* const packed = strip_.data() + (64 - misalignment) / sizeof(Real);
+    void* start = strip_.data();
+    auto room = static_cast<std::size_t>(strip_.size()) * sizeof(Real);
+    auto* const packed = static_cast<Real*>(std::align(64, 0, start, room));
     Index row = 0;
     for (; row + Tall::height <= reals; row += Tall::height) {
       Tall{packed, row, reals - row}.template multiply<AddsLower, Weight>(inputs, outputs, u, q, v);
