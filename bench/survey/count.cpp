@@ -87,6 +87,13 @@ Count normals(Index size) {
   return counted([random = bp::Random(), y = Array(size)]() mutable { random.fill_normal(y); });
 }
 
+Count sorting(Index size) {
+  return on_vectors(size, [](const Array& x, Array& y) {
+    y = x;
+    std::sort(y.begin(), y.end());
+  });
+}
+
 Count transposed_pass(Index rows) {
   return counted([a = bp::Matrix<double>(bp::Matrix<double>::Ones(rows, rows))] {
     double most = 0;

@@ -35,6 +35,8 @@ Count root_steps(Index size);
 Count scan(Index size);
 Count uniforms(Index size);
 Count normals(Index size);
+/// `std::sort` of random keys.
+Count sorting(Index size);
 /// Compares a matrix with its transpose.
 Count transposed_pass(Index rows);
 /// Allocates so many bytes, fills them and frees them.
