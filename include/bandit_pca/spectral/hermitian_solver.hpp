@@ -92,8 +92,8 @@ class HermitianSolver {
 
  private:
   static constexpr Index slab = slab_size / real_parts<Scalar>;
-  static constexpr Index widest_slab = 2 * most_lanes<double> / real_parts<Scalar>;
-  static constexpr Index widest_batch = 4 * most_lanes<double>;
+  static constexpr Index widest_slab = Index{2} * most_lanes<double> / real_parts<Scalar>;
+  static constexpr Index widest_batch = Index{4} * most_lanes<double>;
 
   static Index round_up(Index size, Index unit) { return (size + unit - 1) / unit * unit; }
 
