@@ -2,6 +2,7 @@
 
 /// Everything but bandit_pca/simulation/.
 
+#include <bandit_pca/bandit/bandit_eigensolver.hpp>
 #include <bandit_pca/bandit/bandit_pca.hpp>
 #include <bandit_pca/bandit/blind_beamformer.hpp>
 #include <bandit_pca/bandit/log_det_omd.hpp>

@@ -26,6 +26,8 @@ void for_each_saveable(const Settings& settings, Visitor visit) {
   const bp::Vector<Scalar> ones = bp::Vector<Scalar>::Ones(d);
   visit("BanditPca", guess ? bp::BanditPca<Scalar>(bp::guess(ones), {.memory = memory})
                            : bp::BanditPca<Scalar>(d, {.memory = memory}));
+  visit("BanditEigensolver", guess ? bp::BanditEigensolver<Scalar>(bp::guess(ones), k)
+                                   : bp::BanditEigensolver<Scalar>(d, k));
   visit("LogDetOmd", bp::LogDetOmd<Scalar>(d, {.eta = eta.value_or(0.01)}));
   visit("LogDetOmd, dense",
         bp::LogDetOmd<Scalar, bp::DenseSampler>(d, {.eta = eta.value_or(0.01)}));

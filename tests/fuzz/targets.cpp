@@ -38,6 +38,7 @@ void inspect(const L& learner) {
     if constexpr (requires { learner.weights(); }) (void)learner.weights();
     if constexpr (requires { learner.density(); }) (void)learner.density();
     if constexpr (requires { learner.best_loss(); }) (void)learner.best_loss();
+    if constexpr (requires { learner.eigenvalues(); }) (void)learner.eigenvalues();
     if constexpr (requires { learner.regret_bound(); }) (void)learner.regret_bound();
     if constexpr (requires { learner.explained_variance(); }) (void)learner.explained_variance();
     if constexpr (

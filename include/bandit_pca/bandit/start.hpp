@@ -2,6 +2,7 @@
 
 #include <bandit_pca/core/arguments.hpp>
 #include <bandit_pca/core/random.hpp>
+#include <bandit_pca/kernels/column_kernels.hpp>
 #include <bandit_pca/spectral/householder.hpp>
 #include <cmath>
 #include <optional>

@@ -96,6 +96,17 @@ class Eigensystem {
     return rotation;
   }
 
+  /// Turns the two columns of a valid `pair` as `add` does, and leaves the eigenvalues.
+  void rotate(const Pair& pair, const PairRotation& rotation) {
+    const double sin = pair.phase.sign() * rotation.sin;
+    if (ComplexScalar<Scalar> && pair.phase.imaginary()) {
+      detail::rotate<true, Real>(reals(), rotation.cos, sin, column(pair.i), column(pair.j));
+    } else {
+      detail::rotate<false, Real>(reals(), rotation.cos, sin, column(pair.i), column(pair.j));
+    }
+    if (++unrepaired_ == repair_period) repair(pair);
+  }
+
   /// No run is long enough for terms of this size to overflow the eigenvalues.
   static constexpr double largest_entry = 1e280;
 
@@ -111,16 +122,6 @@ class Eigensystem {
     if (RealScalar<Scalar> && pair.phase.imaginary()) {
       detail::fail("a pair's phase must be real for real scalars, but is imaginary");
     }
-  }
-
-  void rotate(const Pair& pair, const PairRotation& rotation) {
-    const double sin = pair.phase.sign() * rotation.sin;
-    if (ComplexScalar<Scalar> && pair.phase.imaginary()) {
-      detail::rotate<true, Real>(reals(), rotation.cos, sin, column(pair.i), column(pair.j));
-    } else {
-      detail::rotate<false, Real>(reals(), rotation.cos, sin, column(pair.i), column(pair.j));
-    }
-    if (++unrepaired_ == repair_period) repair(pair);
   }
 
   /// Undoes rounding, in O(d): one Gram–Schmidt step for each column of `pair`, against a column

@@ -1,0 +1,231 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/core/archive.hpp>
+#include <cmath>
+#include <vector>
+
+namespace bandit_pca::detail {
+
+/// Estimates the gain, which is minus the loss, along each column of the basis, by rank.
+///
+/// The first `tracked()` columns are read often. The others are the *bulk*: each is read seldom, so
+/// its gain is shrunk to their common level, by as much as their spread allows (empirical Bayes).
+///
+/// A probe of two columns tells only a weighted mean of their gains, so the errors of the tracked
+/// gains are tied to that of the level. A Kalman filter keeps that tie, and no other, in O(1) a
+/// reading: gain = own + loading·level + an independent error.
+class Gains {
+ public:
+  /// The probe that puts the share `tilt` of its power on rank j, and the rest on rank i ≤ j.
+  struct Blend {
+    Index i = 0;
+    Index j = 0;
+    double tilt = 0;
+
+    bool operator==(const Blend&) const = default;
+  };
+
+  Gains(Index dimension, Index tracked) : columns_(dimension), tracked_(tracked) {}
+
+  /// Starts again. The first `leaders` gains are about 0 and the others about `level`, by readings
+  /// of variance 1.
+  void reset(Index leaders, double level) {
+    level_ = level;
+    level_variance_ = 1 + level * level / 16;
+    bulk_shift_ = spread_ = spread_error_ = 0;
+    for (Index i = 0; i < size(); ++i) {
+      const double above = i < leaders ? -level : 0;
+      const double doubt = i == 0 ? 0 : level * level;
+      columns_[i] = i < tracked_ ? Column{above, 1, 1 + doubt} : Column{};
+    }
+  }
+
+  [[nodiscard]] Index tracked() const { return tracked_; }
+  [[nodiscard]] double level() const { return level_; }
+  [[nodiscard]] double operator[](Index i) const {
+    return columns_[i].own + columns_[i].loading * level_;
+  }
+  [[nodiscard]] double mean(const Blend& blend) const {
+    return (*this)[blend.i] + blend.tilt * ((*this)[blend.j] - (*this)[blend.i]);
+  }
+
+  /// Of the estimate of a·gainᵢ + b·gainⱼ, for i ≠ j or b = 0.
+  [[nodiscard]] double variance(Index i, double a, Index j, double b) const {
+    const double loading = a * columns_[i].loading + b * columns_[j].loading;
+    return a * a * columns_[i].variance + b * b * columns_[j].variance +
+           loading * loading * level_variance_;
+  }
+  [[nodiscard]] double gap_variance(Index i, Index j) const { return variance(i, 1, j, -1); }
+
+  /// The variance of the true gains within the bulk, and a bound that it is unlikely to exceed.
+  [[nodiscard]] double spread() const { return (std::max)(0.0, spread_ - spread_error_); }
+  [[nodiscard]] double spread_bound() const { return (std::max)(0.0, spread_) + 2 * spread_error_; }
+
+  /// Takes in a reading that lay `residual` above `mean(blend)`, with this variance.
+  /// Of that, `chance` is known to be noise.
+  void learn(const Blend& blend, double residual, double noise, double chance) {
+    Column& first = columns_[blend.i];
+    Column& second = columns_[blend.j];
+    const double a = 1 - blend.tilt;
+    const double b = blend.tilt;
+    const double loading = a * first.loading + b * second.loading;
+    const double given_level = noise + a * a * first.variance + b * b * second.variance;
+    const double precision = 1 / given_level;
+    const double first_variance = first.variance;
+    const auto update = [&](Column& column, Index rank, double share) {
+      if (rank >= tracked_) {
+        const double weight = share / (noise + a * a * first_variance);
+        column.precision += share * weight;
+        column.chance += weight * (weight * chance);
+        column.sum += weight * (residual + share * column.own);
+      }
+      const double gain = share * column.variance * precision;
+      column.variance *= (std::max)(0.0, 1 - gain * share);
+      if (rank >= tracked_) {
+        column.own += gain * residual;
+        return;
+      }
+      column.own += gain * (residual + loading * level_);
+      column.loading -= gain * loading;
+    };
+    update(first, blend.i, a);
+    if (b > 0) update(second, blend.j, b);
+    const double gain = level_variance_ / (given_level + loading * loading * level_variance_);
+    level_ += gain * loading * residual;
+    level_variance_ = gain * given_level;
+  }
+
+  /// A rotation has changed gain i by `shift`. That is off by an error of this `variance`, and by
+  /// up to `bias`, which may have the same sign each time.
+  void move(Index i, double shift, double variance, double bias) {
+    Column& column = columns_[i];
+    if (i < tracked_) {
+      column.own += shift;
+      column.variance += variance + bias * (bias + 2 * std::sqrt(column.variance));
+    } else {
+      column.own += shift;
+      const double kept = 1 / (1 + variance * column.precision);
+      column.variance += variance;
+      column.sum = kept * (column.sum + shift * column.precision);
+      column.precision *= kept;
+      column.chance *= kept * kept;
+      bulk_shift_ += shift;
+    }
+  }
+
+  /// Multiplies the variance of tracked gain i.
+  void loosen(Index i, double factor) { columns_[i].variance *= factor; }
+
+  /// Keeps this share of the evidence on the bulk, and shrinks its gains anew, in O(d).
+  void review(double kept, double least_variance, double most_variance) {
+    // Rotations keep the trace, so what the tracked columns have gained the bulk has lost.
+    const double change = std::exchange(bulk_shift_, 0) /
+                          static_cast<double>((std::max<Index>)(1, size() - tracked_));
+    level_ += change;
+    level_variance_ =
+        std::clamp(level_variance_ / kept + change * change / 4, least_variance, most_variance);
+    for (Index i = 0; i < tracked_; ++i) {
+      columns_[i].own -= columns_[i].loading * change;
+      columns_[i].variance = std::clamp(columns_[i].variance, least_variance, most_variance);
+    }
+    estimate_spread(kept);
+    const double prior = spread();
+    for (Index j = tracked_; j < size(); ++j) {
+      Column& column = columns_[j];
+      column.variance = prior / (1 + prior * column.precision);
+      column.own = column.variance * column.sum;
+    }
+  }
+
+  /// Tracks one more column, whose gain has at least this variance.
+  void track_next(double variance) {
+    columns_[tracked_].variance += variance;
+    ++tracked_;
+  }
+
+  void release_last() {
+    --tracked_;
+    columns_[tracked_] = released(tracked_);
+  }
+
+  /// Swaps tracked rank i with rank j > i.
+  void swap(Index i, Index j) {
+    Column risen = columns_[j];
+    if (j >= tracked_) risen.variance += columns_[i].variance;
+    columns_[j] = j < tracked_ ? columns_[i] : released(i);
+    columns_[i] = risen;
+  }
+
+ private:
+  struct Column {
+    double own = 0;
+    double loading = 1;
+    double variance = 0;
+    /// In the bulk: of the readings of gain − level, the total precision and the weighted sum.
+    double precision = 0;
+    double sum = 0;
+    /// The variance that noise alone gives `sum`.
+    double chance = 0;
+
+    void fields(Archive& archive) {
+      archive(own, loading, variance, precision, sum, chance);
+      archive.require(variance >= 0 && precision >= 0);
+    }
+  };
+
+  [[nodiscard]] Index size() const { return static_cast<Index>(columns_.size()); }
+
+  [[nodiscard]] Column released(Index i) const { return {.own = (*this)[i] - level_}; }
+
+  /// Centres the bulk's readings, and compares their scatter with what their noise explains.
+  void estimate_spread(double kept) {
+    const double prior = spread();
+    double total = 0;
+    double centre = 0;
+    for (Index j = tracked_; j < size(); ++j) {
+      const double shrunk = 1 / (1 + prior * columns_[j].precision);
+      total += shrunk * columns_[j].precision;
+      centre += shrunk * columns_[j].sum;
+    }
+    if (!(total > 1e-100)) return;
+    // In units of the total weight, as squared precisions could overflow.
+    const double unit = 1 / total;
+    double excess = 0;
+    double weights = 0;
+    double doubt = 0;
+    for (Index j = tracked_; j < size(); ++j) {
+      Column& column = columns_[j];
+      column.sum -= centre * unit * column.precision;
+      const double shrunk = unit / (1 + prior * column.precision);
+      const double weight = shrunk * column.precision;
+      excess += (shrunk * column.sum) * (shrunk * column.sum) - shrunk * shrunk * column.chance;
+      weights += weight * weight;
+      doubt +=
+          (shrunk * column.chance) * (shrunk * column.chance) * (shrunk / unit) * (shrunk / unit);
+      column.precision *= kept;
+      column.sum *= kept;
+      column.chance *= kept * kept;
+    }
+    spread_ = excess / weights;
+    spread_error_ = unit * std::sqrt(2 * doubt) / weights;
+  }
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    for (Column& column : columns_) archive(column);
+    archive(tracked_, level_, level_variance_, bulk_shift_, spread_, spread_error_);
+    archive.require(level_variance_ >= 0 && spread_error_ >= 0);
+  }
+
+  std::vector<Column> columns_;
+  Index tracked_;
+  double level_ = 0;
+  double level_variance_ = 0;
+  /// The sum of the moves in the bulk since the last review.
+  double bulk_shift_ = 0;
+  double spread_ = 0;
+  double spread_error_ = 0;
+};
+
+}  // namespace bandit_pca::detail
