@@ -1,13 +1,11 @@
 // Compares the bandit learners' regret. See docs/arena.md.
 
 #include <CLI/CLI.hpp>
+#include <arena/parallel.hpp>
 #include <arena/report.hpp>
-#include <atomic>
 #include <fstream>
-#include <future>
 #include <iostream>
 #include <set>
-#include <thread>
 
 namespace arena {
 namespace {
@@ -43,26 +41,16 @@ bool plays(const Contender& contender, const Scenario& scenario, const Choices& 
   }
 }
 
-/// Fills in every figure, on all cores, with a progress bar.
+/// Fills in every figure.
 void play(std::vector<Cell>& cells, int first_seed) {
   std::vector<std::pair<Cell*, int>> runs;
   for (Cell& cell : cells) {
     for (int k = 0; k < std::ssize(cell.figures); ++k) runs.emplace_back(&cell, k);
   }
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t run = next++; run < runs.size(); run = next++) {
-      const auto [cell, k] = runs[run];
-      cell->figures[k] = cell->scenario->run(cell->contender, first_seed + k);
-      const std::size_t percent = 100 * (run + 1) / runs.size();
-      if (percent == 100 * run / runs.size()) continue;
-      std::fprintf(stderr, "\r[%-50s] %3zu%%", std::string(percent / 2, '#').c_str(), percent);
-    }
-  };
-  std::vector<std::future<void>> workers(std::max(1U, std::thread::hardware_concurrency()));
-  for (auto& worker : workers) worker = std::async(std::launch::async, work);
-  for (auto& worker : workers) worker.get();
-  std::fprintf(stderr, "\n");
+  in_parallel(runs.size(), [&](std::size_t run) {
+    const auto [cell, k] = runs[run];
+    cell->figures[k] = cell->scenario->run(cell->contender, first_seed + k);
+  });
 }
 
 void run(const Choices& choices) {
