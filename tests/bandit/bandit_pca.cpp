@@ -57,18 +57,43 @@ TEMPLATE_TEST_CASE("BanditPca starts from a guess or in a basis", "", float, Com
   CHECK(support::orthonormality_error(support::dense(learner.basis())) < allowed);
 }
 
+TEMPLATE_TEST_CASE("a guess and a basis combine", "", float, ComplexDouble) {
+  bp::Random random(1);
+  const auto basis = support::random_orthonormal<TestType>(6, 6, random);
+  const bp::Vector<TestType> unit = (3 * basis.col(0) + 4 * basis.col(4)) / 5;
+  const bp::BanditPca<TestType> learner(bp::guess(3 * unit), bp::in_basis(basis));
+  const double allowed = support::tolerance<TestType>;
+  CHECK((learner.best() - unit).norm() < allowed);
+  CHECK(support::orthonormality_error(support::dense(learner.basis())) < allowed);
+  for (const Index j : {1, 2, 3, 5})
+    CHECK((learner.basis().col(j) - basis.col(j)).norm() < allowed);
+}
+
+TEST_CASE("a basis is refused for one wrong entry anywhere") {
+  bp::Random random;
+  const auto basis = support::random_orthonormal<double>(40, 40, random);
+  for (int k = 0; k < 100; ++k) {
+    Eigen::MatrixXd bent = basis;
+    bent.col(random.index(40)) += 2e-4 * basis.col(random.index(40));
+    CHECK(support::refuses("basis", [&] { bp::BanditPca<>(bp::in_basis(bent)); }));
+  }
+}
+
 TEST_CASE("BanditPca refuses bad starts and options") {
   using L = bp::BanditPca<>;
-  const auto refused = [](auto make) { return !support::refusal(make).empty(); };
+  using support::refuses;
   bool at_once = false;
-  support::allocations_in([&] { at_once = refused([] { L(65'537); }); });
+  support::allocations_in([&] { at_once = refuses("dimension", [] { L(65'537); }); });
   CHECK(at_once);
-  CHECK(refused([] { L(3, {.memory = 0}); }));
-  CHECK(refused([] { L(3, {.memory = support::nan}); }));
-  CHECK(refused([] { L(bp::guess(Eigen::Vector2d(0, 0))); }));
-  CHECK(refused([] { L(bp::guess(Eigen::Vector2d(1, support::nan))); }));
-  CHECK(refused([] { L(bp::guess(Eigen::Vector2d(1, 0), -1)); }));
-  CHECK(refused([] { L(bp::guess(Eigen::Matrix2d::Identity())); }));
-  CHECK(refused([] { L(bp::in_basis(Eigen::Matrix2d::Ones())); }));
-  CHECK(refused([] { L(bp::in_basis(Eigen::MatrixXd::Identity(3, 2))); }));
+  CHECK(refuses("memory", [] { L(3, {.memory = 0}); }));
+  CHECK(refuses("memory", [] { L(3, {.memory = support::nan}); }));
+  CHECK(refuses("guess", [] { L(bp::guess(Eigen::Vector2d(0, 0))); }));
+  CHECK(refuses("guess", [] { L(bp::guess(Eigen::Vector2d(1, support::nan))); }));
+  CHECK(refuses("strength", [] { L(bp::guess(Eigen::Vector2d(1, 0), -1)); }));
+  CHECK(refuses("guess", [] { L(bp::guess(Eigen::Matrix2d::Identity())); }));
+  CHECK(refuses("guess", [] {
+    L(bp::guess(Eigen::Vector2d(1, 0)), bp::in_basis(Eigen::Matrix3d::Identity()));
+  }));
+  CHECK(refuses("basis", [] { L(bp::in_basis(Eigen::Matrix2d::Ones())); }));
+  CHECK(refuses("basis", [] { L(bp::in_basis(Eigen::MatrixXd::Identity(3, 2))); }));
 }

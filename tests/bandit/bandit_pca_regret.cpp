@@ -1,38 +1,10 @@
-#include <bandit_pca/bandit/bandit_pca.hpp>
+#include <bandit/rig.hpp>
 #include <functional>
 #include <support/catch.hpp>
 
 namespace {
 
-/// The loss −|x*w|² for a random unit x, read with Gaussian noise. It keeps the regret.
-template <bp::AnyScalar Scalar = double>
-struct Rig {
-  Rig(Index d, double deviation, int seed)
-      : random(seed, 2), target(random.unit_vector<Scalar>(d)), noise(deviation) {}
-
-  double read(const bp::Vector<Scalar>& w) {
-    regret += error(w);
-    return error(w) - 1 + (noise > 0 ? noise * random.normal() : 0);
-  }
-
-  void play(bp::BanditPca<Scalar>& learner, int rounds) {
-    for (int t = 0; t < rounds; ++t) learner.update(read(learner.predict()));
-  }
-
-  [[nodiscard]] double error(const bp::Vector<Scalar>& w) const {
-    return 1 - std::norm(target.dot(w));
-  }
-
-  [[nodiscard]] bp::Vector<Scalar> orthogonal() {
-    const auto other = random.unit_vector<Scalar>(target.size());
-    return (other - target.dot(other) * target).normalized();
-  }
-
-  bp::Random random;
-  bp::Vector<Scalar> target;
-  double noise;
-  double regret = 0;
-};
+using support::Rig;
 
 double mean_over_seeds(int seeds, const std::function<double(int)>& figure) {
   double total = 0;
@@ -181,12 +153,6 @@ TEST_CASE("BanditPca converges with far more probes in flight than directions") 
   CHECK(rig.regret < 4000);
 }
 
-TEST_CASE("BanditPca finds a target on an axis without noise") {
-  bp::BanditPca<> learner(32);
-  for (int t = 0; t < 5000; ++t) learner.update(-std::norm(learner.predict()[31]));
-  CHECK(std::norm(learner.best()[31]) > 0.999);
-}
-
 TEST_CASE("BanditPca outlasts glitches, and jumps of the zero or the gain") {
   const double usual = warped_regret(0.1, [](int, double x) { return x; });
   bp::Random random;
@@ -201,16 +167,6 @@ TEST_CASE("BanditPca outlasts glitches, and jumps of the zero or the gain") {
   CHECK(warped_regret(0.1, [](int t, double x) { return t / 20 == 50 ? 1e6 : x; }) < 2 * usual);
   CHECK(warped_regret(0.1, [](int t, double x) { return t > 1000 ? x + 1e3 : x; }) < 2 * usual);
   CHECK(warped_regret(0.1, [](int t, double x) { return t > 1000 ? x * 1e3 : x; }) < 2 * usual);
-}
-
-TEST_CASE("BanditPca learns from rare clicks") {
-  CHECK(mean_over_seeds(6, [](int seed) {
-          Rig rig(8, 0, seed);
-          bp::BanditPca<> learner(8, {.seed = seed});
-          for (int t = 0; t < 300'000; ++t)
-            learner.update(rig.random.uniform() < -0.01 * rig.read(learner.predict()) ? -1 : 0);
-          return rig.error(learner.best());
-        }) < 0.3);
 }
 
 TEST_CASE("a loss that dies away leaves the basis orthonormal") {

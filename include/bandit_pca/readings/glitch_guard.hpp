@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bandit_pca/readings/bursts.hpp>
 #include <bandit_pca/readings/resolution.hpp>
 #include <bandit_pca/readings/tail_test.hpp>
 #include <cmath>
@@ -21,26 +22,32 @@ struct Expectation {
 /// Stands between the detector and a learner, of any kind of probe.
 ///
 /// A residual of many deviations is an *outlier*. It may be a glitch, or a rare true reading such
-/// as a photon's click. It counts in full if `TailTest` shows that its kind depends on the probe,
-/// or if the signal could explain it and the test does not object. The others are *capped*, at the
-/// size that gives them together a set share of the variance. So glitches cost at most that share,
-/// and if they are all the signal there is, that share of it gets through.
+/// as a photon's click. It counts in full if its class depends on the probe, or if the signal could
+/// explain it and its class has not turned up everywhere. The others are *capped*, at the size that
+/// gives them together a set share of the variance. So glitches cost at most that share, and if the
+/// outliers are all the signal there is, that share of it gets through.
 class GlitchGuard {
  public:
   /// The residual to learn from.
   EIGEN_ALWAYS_INLINE double screen(double reading, const Expectation& expected) {
-    resolution_.add(reading);
+    resolution_.add(reading, expected.deviation);
     ++readings_;
     mean_mark_ += mark_gain * (expected.mark - mean_mark_);
     const double residual = reading - expected.loss;
     const double scale = (std::max)(expected.deviation, resolution_.step());
     if (std::abs(residual) > outlying * scale) return screen_outlier(residual, scale, expected);
-    run_ = 0;
-    return residual;
+    outlier_ = false;
+    return admit(residual);
   }
 
-  /// Whether the last reading was capped.
-  [[nodiscard]] bool capped() const { return run_ > 0; }
+  /// Of the last reading: whether it was an outlier, and whether it was capped.
+  [[nodiscard]] bool outlier() const { return outlier_; }
+  [[nodiscard]] bool capped() const { return capped_; }
+  /// Of the last outlier: whether it stood alone and far out, and what `TailTest` says of its
+  /// class.
+  [[nodiscard]] bool rare() const { return rare_; }
+  [[nodiscard]] bool everywhere() const { return everywhere_; }
+  [[nodiscard]] bool marked() const { return marked_; }
 
   /// Whether the readings have moved to a new level or scale for good. The learner should then
   /// measure those anew, and call `restart`.
@@ -49,29 +56,34 @@ class GlitchGuard {
   }
 
   /// Starts on a new level and scale, of which `reading` is typical. Call it before the first
-  /// `screen` too.
-  void restart(double reading) {
-    resolution_.restart(reading);
-    outliers_ = (std::max)(0.0, outliers_ - run_);
+  /// `screen` too. If the readings so far took only two values, `step` is their distance.
+  void restart(double reading, double step = 0) {
+    resolution_.restart(reading, step);
+    doubted_ = (std::max)(0.0, doubted_ - run_);
+    withheld_ = 0;
     run_ = 0;
   }
 
   /// Rests the rate of outliers on at most this many readings: as many as the learner remembers.
   void limit_memory(double readings) {
-    if (readings_ <= readings) return;
-    const double kept = readings / readings_;
-    outliers_ *= kept;
-    undecided_ *= kept;
+    if (remembered() <= readings) return;
+    const double kept = readings / remembered();
+    doubted_ *= kept;
     withheld_ *= kept;
-    readings_ = readings;
+    forgotten_ = readings_ - readings;
   }
 
-  /// The share of the readings that were capped with no verdict. Probes with more varied marks
-  /// would settle it.
-  [[nodiscard]] double undecided() const { return undecided_ / (readings_ + 1); }
-
   /// The mean over all readings of the residuals that were capped, at their full size.
-  [[nodiscard]] double withheld() const { return withheld_ / (readings_ + 1); }
+  [[nodiscard]] double withheld() const { return withheld_ / (remembered() + 1); }
+  /// The same at their capped size and with one sign, in deviations.
+  [[nodiscard]] double let_through() const {
+    return std::sqrt(tail_share * doubted_ / (remembered() + 1));
+  }
+
+  /// The mean readings from one `rare` one to the next.
+  [[nodiscard]] double rare_spacing() const { return bursts_.rare_spacing(readings_); }
+  /// Whether true rare readings carry most of the variance. Every mean must then span many of them.
+  [[nodiscard]] bool bursting() const { return bursts_.going_on(readings_); }
 
   [[nodiscard]] const Resolution& resolution() const { return resolution_; }
 
@@ -82,52 +94,74 @@ class GlitchGuard {
   static constexpr double tail_share = 0.2;
   /// In deviations. It must exceed 1, or a deviation that is too small could never grow.
   static constexpr double least_cap = 2;
-  /// A run of capped readings is a shift if it is this long, and this unlikely at their rate.
+  /// A run of doubted readings is a shift if it is this long, and this unlikely at their rate.
   static constexpr int least_run = 5;
   static constexpr double run_chance = 1e-8;
   static constexpr double mark_gain = 1.0 / 256;
 
-  /// Of capped readings, before the present run.
+  [[nodiscard]] double remembered() const { return readings_ - forgotten_; }
+
+  /// Of doubted readings, before the present run.
   [[nodiscard]] double rate() const {
-    return ((std::max)(0.0, outliers_ - run_) + 1) / (readings_ + 1);
+    return ((std::max)(0.0, doubted_ - run_) + 1) / (remembered() + 1);
+  }
+
+  double admit(double residual) {
+    run_ = 0;
+    capped_ = false;
+    return residual;
   }
 
   [[gnu::noinline]] double screen_outlier(double residual, double scale,
                                           const Expectation& expected) {
-    using Verdict = TailTest::Verdict;
-    // Glitches may come in bursts, in which only the first falls on a probe at random.
-    const auto verdict =
-        capped() ? tail_.verdict(residual) : tail_.add(residual, expected.mark, mean_mark_);
-    if (verdict == Verdict::signal ||
-        (verdict == Verdict::undecided && std::abs(residual) <= expected.swing)) {
-      run_ = 0;
-      return residual;
-    }
+    // Of several outliers in a row, only the first falls on a probe at random.
+    const bool alone = !std::exchange(outlier_, true);
+    if (alone) tail_.add(residual, expected.mark, mean_mark_);
+    const TailTest::Class& kind = tail_.class_of(residual);
+    const double size = std::abs(residual) / (std::max)(scale, 1e-100 * std::abs(residual));
+    const bool possible = std::abs(residual) <= expected.swing;
+    rare_ = alone && size > Bursts::rare_size;
+    everywhere_ = kind.everywhere();
+    marked_ = kind.marked();
+    const bool burst = alone && bursts_.add(residual, size, kind.signal() && !possible, readings_);
+    if (burst || kind.signal() || (possible && !(alone && kind.everywhere())))
+      return admit(residual);
+
     // A run shares one outlier's cap.
-    const double cap = (std::max)(least_cap, capped() ? 0 : std::sqrt(tail_share / rate())) * scale;
+    const double cap =
+        (std::max)(least_cap, run_ > 0 ? 0 : std::sqrt(tail_share / rate())) * expected.deviation;
     run_ = (std::min)(run_ + 1, 1'000'000);
-    ++outliers_;
-    undecided_ += verdict == Verdict::undecided ? 1 : 0;
+    ++doubted_;
+    capped_ = std::abs(residual) > cap;
+    if (!capped_) return residual;
     withheld_ += residual;
-    return std::clamp(residual, -cap, cap);
+    return std::copysign(cap, residual);
   }
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(resolution_, tail_, readings_, outliers_, undecided_, withheld_, mean_mark_, run_);
-    archive.require(readings_ >= 0 && outliers_ >= 0 && mean_mark_ >= 0 && mean_mark_ <= 1);
-    archive.require(run_ >= 0 && run_ <= 1'000'000);
+    archive(resolution_, tail_, bursts_, readings_, forgotten_, doubted_, withheld_, mean_mark_,
+            run_, outlier_, capped_, rare_, everywhere_, marked_);
+    archive.require(forgotten_ >= 0 && forgotten_ <= readings_ && doubted_ >= 0);
+    archive.require(mean_mark_ >= 0 && mean_mark_ <= 1 && run_ >= 0 && run_ <= 1'000'000);
   }
 
   Resolution resolution_;
   TailTest tail_;
+  Bursts bursts_;
   double readings_ = 0;
-  double outliers_ = 0;
-  double undecided_ = 0;
+  double forgotten_ = 0;
+  /// Of the readings remembered: the outliers not admitted, and the sum of those that were capped.
+  double doubted_ = 0;
   double withheld_ = 0;
   double mean_mark_ = 0.5;
-  /// Capped readings in a row, up to the last.
+  /// Doubted readings in a row, up to the last.
   int run_ = 0;
+  bool outlier_ = false;
+  bool capped_ = false;
+  bool rare_ = false;
+  bool everywhere_ = false;
+  bool marked_ = false;
 };
 
 }  // namespace bandit_pca::detail

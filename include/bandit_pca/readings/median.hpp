@@ -28,7 +28,10 @@ double median(const std::array<double, Size>& values, std::size_t count = Size) 
 template <std::size_t Size>
 double spread(std::array<double, Size> values, double centre, std::size_t count = Size) {
   for (double& value : values) value = std::abs(value - centre);
-  return ranked(values, count, 2 * count / 3);
+  const double most = ranked(values, count, 2 * count / 3);
+  // Should over a third be wild, the nearer half still tell the scale, unless they are all equal.
+  const double half = median(values, count);
+  return half > 0 ? (std::min)(most, 16 * half) : most;
 }
 
 }  // namespace bandit_pca::detail

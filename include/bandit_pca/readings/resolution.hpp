@@ -10,24 +10,32 @@ namespace bandit_pca::detail {
 /// Watches the changes from one reading to the next, which tell of the detector whatever the probe.
 class Resolution {
  public:
-  void add(double reading) {
+  /// `deviation` is that of the reading, or 0 if it is not known.
+  void add(double reading, double deviation) {
     const double change = std::abs(reading - std::exchange(last_, reading));
+    ++unchanged_;
     if (change == 0) return;
-    if (!varied()) return start(change);
+    unchanged_ = 0;
+    ++changes_;
+    if (changes_ <= 3) return start(change, deviation);
     step_ = (std::min)(step_growth * step_, change);
-    fine_run_ =
-        (std::min)(fine_run_ + 1, lasting_run) * static_cast<int>(fine_share * usual_ > change);
+    if (!shrunk()) fine_run_ = (fine_run_ + 1) * static_cast<int>(fine_share * usual_ > change);
     usual_ *= change < usual_ ? usual_down : usual_up;
   }
 
-  /// Starts again, after this reading.
-  void restart(double reading) {
+  /// Starts again, after this reading. `step` is a change that was seen, or 0.
+  void restart(double reading, double step) {
     *this = {};
+    step_ = step;
     last_ = reading;
   }
 
   /// Whether any reading has differed from the one before.
   [[nodiscard]] bool varied() const { return step_ > 0; }
+
+  /// The readings since the last change, and the changes since the start.
+  [[nodiscard]] double unchanged() const { return unchanged_; }
+  [[nodiscard]] double changes() const { return changes_; }
 
   /// The least recent change: one count of a counter, and next to nothing on an analogue detector.
   [[nodiscard]] double step() const { return step_; }
@@ -45,16 +53,22 @@ class Resolution {
   static constexpr double fine_share = 0.25;
   static constexpr int lasting_run = 16;
 
-  void start(double change) { step_ = usual_ = change; }
+  /// One glitch makes two changes, so until the third they may not exceed the deviation.
+  void start(double change, double deviation) {
+    usual_ = changes_ == 1 ? change : (std::min)(usual_, change);
+    step_ = changes_ < 3 && deviation > 0 ? (std::min)(usual_, deviation) : usual_;
+  }
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(last_, step_, usual_, fine_run_);
+    archive(last_, step_, unchanged_, changes_, usual_, fine_run_);
     archive.require(step_ >= 0 && usual_ >= 0 && fine_run_ >= 0 && fine_run_ <= lasting_run);
   }
 
   double last_ = 0;
   double step_ = 0;
+  double unchanged_ = 0;
+  double changes_ = 0;
   double usual_ = 0;
   int fine_run_ = 0;
 };

@@ -54,6 +54,12 @@ struct PairRotation {
     return {.cos = cosine, .sin = tangent * cosine, .shift = shift};
   }
 
+  /// A rotation that is not Jacobi's, and so shifts nothing.
+  [[nodiscard]] static PairRotation by_tangent(double tangent) {
+    const double cosine = 1 / std::sqrt(1 + tangent * tangent);
+    return {.cos = cosine, .sin = tangent * cosine};
+  }
+
  private:
   /// The Taylor series in x = c/(b − a) = tan(2θ)/2.
   EIGEN_ALWAYS_INLINE static PairRotation by_series(double x, double c) {

@@ -26,8 +26,8 @@ class DriftWatch {
     rounds_ = 0;
   }
 
-  /// The factor to forget by, after `rounds` more rounds. It is 1 until a stretch ends. The
-  /// readings change every `spacing` rounds.
+  /// The factor to forget by, after `rounds` more rounds. It is 1 until a stretch ends. A telling
+  /// reading comes every `spacing` rounds.
   double factor(const Scalar* hub, double rounds, double evidence, double spacing) {
     const auto dimension = static_cast<double>(origin_.size());
     rounds_ += rounds;
@@ -48,7 +48,7 @@ class DriftWatch {
   }
 
  private:
-  /// A stretch lasts this many events a direction, or this share of the evidence if that is more.
+  /// A stretch lasts this many spacings a direction, or this share of the evidence if that is more.
   /// A longer one sees slower drift, later.
   static constexpr double least_stretch = 2;
   static constexpr double stretch_share = 0.25;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bandit_pca/readings/running_mean.hpp>
-#include <bandit_pca/core/loops.hpp>
 #include <cmath>
 
 namespace bandit_pca::detail {
@@ -12,13 +11,11 @@ namespace bandit_pca::detail {
 ///
 /// A fading signal or a wandering zero looks the same at first. So each alarm doubles the patience,
 /// and only one that proves true, by leading to a quiet spell on another direction, wins it back.
-template <AnyScalar Scalar>
 class RestartWatch {
  public:
   explicit RestartWatch(Index dimension)
       : least_patience_(patience_a_direction * static_cast<double>(dimension)),
-        patience_(least_patience_),
-        abandoned_(filled(dimension, Scalar{})) {}
+        patience_(least_patience_) {}
 
   void add(double hub_loss) { usual_.add(hub_loss); }
 
@@ -37,31 +34,28 @@ class RestartWatch {
     double gap;
     /// Of the hub's loss.
     double variance;
-    /// The challenger's predicted loss, and the variance of one reading of it.
+    /// The challenger's loss, at the most.
     double rival;
-    double rival_variance;
   };
 
   /// The factor to forget by: 1, unless this is an alarm.
-  double factor(const Scalar* hub, const Situation& now) {
-    const auto [rounds, evidence, gap, variance, rival, rival_variance] = now;
-    total_ += rounds;
+  /// `moved()` tells whether the hub is far from where it was at the last one.
+  template <std::predicate Moved>
+  double factor(const Situation& now, Moved moved) {
+    const auto [rounds, evidence, gap, variance, rival] = now;
     quiet_ += rounds;
-    const double outdone = (std::max)(0.0, usual_.mean() - rival - std::sqrt(rival_variance) / 2);
+    const double outdone = (std::max)(0.0, usual_.mean() - rival);
     const bool testing = gap > 0 && usual_.count() > 0;
     rise_ = testing ? (std::max)(0.0, rise_ + usual_.batch_excess(slack * gap - outdone)) : 0;
     usual_.close_batch(evidence);
     if (on_trial_ && quiet_ > trial * least_patience_) {
       on_trial_ = false;
-      if (std::norm(dot(abandoned_.size(), abandoned_.data(), hub)) < 0.5)
-        patience_ = (std::max)(least_patience_, patience_ / 4);
+      if (moved()) patience_ = (std::max)(least_patience_, patience_ / 4);
     }
-    const double wait = (std::min)(patience_, patience_share * total_);
-    if (!testing || rise_ <= evidence_needed * variance / gap + wait * gap) return 1;
+    if (!testing || rise_ <= evidence_needed * variance / gap + patience_ * gap) return 1;
 
     const double kept = (std::min)(most_kept, kept_share * patience_ / evidence);
     patience_ = (std::min)(2 * patience_, 1e18);
-    std::copy_n(hub, abandoned_.size(), abandoned_.data());
     on_trial_ = true;
     quiet_ = 0;
     clear();
@@ -73,10 +67,9 @@ class RestartWatch {
   static constexpr double slack = 0.25;
   /// Twice `slack` times this is the log-odds against an alarm from noise alone.
   static constexpr double evidence_needed = 36;
-  /// A rise of one gap must last about this long, or this share of the run if that is less. More
-  /// sits out longer fades, and recovers later from a switch.
+  /// A rise of one gap must last about this long. More sits out longer fades, and recovers later
+  /// from a switch.
   static constexpr double patience_a_direction = 30;
-  static constexpr double patience_share = 0.03;
   /// An alarm is judged after a quiet spell of this many times the least patience.
   static constexpr double trial = 10;
   /// An alarm keeps this share of the patience as evidence, and at most `most_kept` of what there
@@ -86,18 +79,15 @@ class RestartWatch {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(patience_, abandoned_, usual_, rise_, total_, quiet_, on_trial_);
+    archive(patience_, usual_, rise_, quiet_, on_trial_);
     archive.require(patience_ >= 1);
   }
 
   double least_patience_;
   double patience_;
-  /// The hub at the last alarm.
-  Vector<Scalar> abandoned_;
   /// The hub's loss over the evidence kept.
   RunningMean usual_;
   double rise_ = 0;
-  double total_ = 0;
   double quiet_ = 0;
   bool on_trial_ = false;
 };

@@ -1,8 +1,8 @@
-#include <bandit_pca/sampling/hub_sampler.hpp>
+#include <bandit_pca/bandit/parts/hub_sampler.hpp>
 #include <support/catch.hpp>
 #include <support/dense.hpp>
 
-TEST_CASE("hub weights are the log-det weights, with the hub and the challenger ranked") {
+TEST_CASE("hub weights are the log-det weights, and the heaviest is the hub") {
   const Eigen::Vector4d gaps(30, 0, 500, 8);
   bp::detail::HubWeights weights(4);
   weights.weigh(gaps, 2);
@@ -10,8 +10,7 @@ TEST_CASE("hub weights are the log-det weights, with the hub and the challenger 
   bp::renormalise_log_det(exact);
   CHECK((weights.weights().cwiseProduct(exact).array() - 1).abs().maxCoeff() < 1e-3);
   CHECK(weights.hub() == 1);
-  CHECK(weights.challenger() == 3);
-  CHECK(std::abs(weights.rest() + weights.weights()[1] - 1) < 1e-15);
+  CHECK(std::abs(weights.exploration() + weights.weights()[1] - 1) < 1e-15);
 }
 
 TEMPLATE_TEST_CASE("the hub sampler plays its probabilities, and tilts without bias", "", double,
@@ -29,12 +28,14 @@ TEMPLATE_TEST_CASE("the hub sampler plays its probabilities, and tilts without b
   Eigen::VectorXd played = Eigen::VectorXd::Zero(d);
   Eigen::VectorXcd hub_row = Eigen::VectorXcd::Zero(d);
   for (int t = 0; t < draws; ++t) {
-    if (t % 7 == 0) sampler.plan(weights, {.scouting_share = 0.3, .wide_tilt = wide_tilt}, random);
+    if (t % 7 == 0)
+      sampler.plan(weights, {.scouting_share = 0.3, .challenger = 1, .wide_tilt = wide_tilt},
+                   random);
     const auto probe = sampler.draw(weights, random);
     const auto [i, j, phase] = probe.pair;
     played[i] += probe.cos * probe.cos / draws;
     played[j] += probe.sin * probe.sin / draws;
-    if (!probe.from_hub) continue;
+    if (probe.kind == bp::detail::HubProbe::Kind::scout) continue;
     const int phases = 2 * bp::real_parts<TestType>;
     for (int k = 0; k < phases; ++k) {
       const auto s = bp::Phase{k * 4 / phases}.value<ComplexDouble>();

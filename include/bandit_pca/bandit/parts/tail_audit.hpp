@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/readings/glitch_guard.hpp>
+#include <cmath>
+
+namespace bandit_pca::detail {
+
+/// Scouts until it knows what the rare readings are like away from the hub.
+///
+/// A direction may be best on average through rare bursts, which few scouts would ever meet. So
+/// once the hub has shown rare readings, scouts go on until one meets such a reading too. If it is
+/// like the hub's, that is the end. If it is a gain that only scouts get, they become more
+/// frequent.
+class TailAudit {
+ public:
+  /// Takes in the outlier that `guard` has just seen, with its whole residual. One that is small
+  /// for the `swing` of the losses is rare only because the noise is low.
+  void add(const GlitchGuard& guard, bool scout, double residual, double swing, double round) {
+    if (!guard.rare() || std::abs(residual) < swing / 16) return;
+    ++rare_;
+    if (!scout) {
+      if (rare_ < least_rare || round < next_round_) return;
+      effort_ = (std::max)(1.0, effort_);
+    } else if (guard.everywhere()) {
+      effort_ = effort_ > 1 ? effort_ / growth : 0;
+    } else if (residual < 0 && guard.marked() && rare_ > 1) {
+      effort_ = growth * std::clamp(effort_, 1.0, std::sqrt(round));
+    } else {
+      return;
+    }
+    next_round_ = rounds_apart * round;
+    scouts_left_ = patience * round / rare_;
+  }
+
+  void scouted() { effort_ = --scouts_left_ > 0 ? effort_ : 0; }
+
+  /// The least share of the rounds to scout in.
+  [[nodiscard]] double share(double round) const { return effort_ / std::sqrt(round + 1); }
+
+ private:
+  /// Fewer rare readings than this tell nothing of their rate.
+  static constexpr double least_rare = 8;
+  static constexpr double growth = 8;
+  /// An audit gives up after scouts enough for this many rare readings have met none.
+  static constexpr double patience = 8;
+  /// The next may start when the run is this many times as long.
+  static constexpr double rounds_apart = 30;
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(rare_, effort_, scouts_left_, next_round_);
+    archive.require(rare_ >= 0 && effort_ >= 0);
+  }
+
+  double rare_ = 0;
+  double effort_ = 0;
+  double scouts_left_ = 0;
+  double next_round_ = 0;
+};
+
+}  // namespace bandit_pca::detail
