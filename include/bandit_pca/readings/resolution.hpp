@@ -11,7 +11,7 @@ namespace bandit_pca::detail {
 class Resolution {
  public:
   /// `deviation` is that of the reading, or 0 if it is not known.
-  void add(double reading, double deviation) {
+  void add(double reading, double deviation = 0) {
     const double change = std::abs(reading - std::exchange(last_, reading));
     ++unchanged_;
     if (change == 0) return;
@@ -24,7 +24,7 @@ class Resolution {
   }
 
   /// Starts again, after this reading. `step` is a change that was seen, or 0.
-  void restart(double reading, double step) {
+  void restart(double reading, double step = 0) {
     *this = {};
     step_ = step;
     last_ = reading;

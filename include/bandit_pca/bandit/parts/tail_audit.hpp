@@ -18,13 +18,13 @@ class TailAudit {
   /// for the `swing` of the losses is rare only because the noise is low.
   void add(const GlitchGuard& guard, bool scout, double residual, double swing, double round) {
     if (!guard.rare() || std::abs(residual) < swing / 16) return;
-    ++rare_;
+    if (++rare_ < least_rare) return;
     if (!scout) {
-      if (rare_ < least_rare || round < next_round_) return;
+      if (round < next_round_) return;
       effort_ = (std::max)(1.0, effort_);
     } else if (guard.everywhere()) {
       effort_ = effort_ > 1 ? effort_ / growth : 0;
-    } else if (residual < 0 && guard.marked() && rare_ > 1) {
+    } else if (residual < 0 && guard.marked()) {
       effort_ = growth * std::clamp(effort_, 1.0, std::sqrt(round));
     } else {
       return;
