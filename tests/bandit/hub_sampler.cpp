@@ -31,7 +31,8 @@ TEMPLATE_TEST_CASE("the hub sampler plays its probabilities, and tilts without b
     if (t % 7 == 0)
       sampler.plan(weights, {.scouting_share = 0.3, .challenger = 1, .wide_tilt = wide_tilt},
                    random);
-    const auto probe = sampler.draw(weights, random);
+    bp::detail::HubProbe probe;
+    sampler.draw(weights, random, probe);
     const auto [i, j, phase] = probe.pair;
     played[i] += probe.cos * probe.cos / draws;
     played[j] += probe.sin * probe.sin / draws;

@@ -85,7 +85,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
 
   /// The unit vector to try this round.
   const Action& predict() {
-    if (pending_.start()) probe_ = draw(action_);
+    if (pending_.start()) draw(probe_, action_);
     return action_;
   }
 
@@ -102,7 +102,9 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   [[nodiscard]] Probe ask() {
     tickets_.require_room();
     Probe probe{Action(dimension())};
-    probe.ticket = tickets_.issue(draw(probe.direction));
+    HubProbe record;
+    draw(record, probe.direction);
+    probe.ticket = tickets_.issue(record);
     return probe;
   }
 
@@ -169,28 +171,31 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   }
 
   [[nodiscard]] double usual_strength() const { return 10 * static_cast<double>(dimension()); }
-  [[nodiscard]] const Scalar* hub() const { return &system_.vectors()(0, weights_.hub()); }
+  [[nodiscard]] const Scalar* column(Index i) const { return &system_.vectors()(0, i); }
+  [[nodiscard]] const Scalar* hub() const { return column(weights_.hub()); }
 
-  EIGEN_ALWAYS_INLINE HubProbe draw(Action& direction) {
-    if (warm_up_.trying_guess() || retest_.due() || incumbent_.holds())
-      return draw_check(direction);
-    return play(sampler_.draw(weights_, random_), direction);
-  }
-
-  /// The same, while a guess, a find or an old answer is being checked.
-  [[gnu::noinline]] HubProbe draw_check(Action& direction) {
-    if (warm_up_.trying_guess())
-      return play(warm_up_.draw(weights_.hub(), dimension(), random_), direction);
-    if (retest_.due()) return play(retest_.draw(), direction);
-    if (!warm_up_.done() || !incumbent_.due(random_))
-      return play(sampler_.draw(weights_, random_), direction);
-    std::copy_n(incumbent_.direction().data(), dimension(), direction.data());
-    return {.kind = Kind::incumbent};
-  }
-
-  EIGEN_ALWAYS_INLINE HubProbe play(const HubProbe& probe, Action& direction) const {
+  EIGEN_ALWAYS_INLINE void draw(HubProbe& probe, Action& direction) {
+    const bool checking = warm_up_.trying_guess() || retest_.due() || incumbent_.holds();
+    if (checking && draw_check(probe, direction)) return;
+    sampler_.draw(weights_, random_, probe);
     system_.combine(probe.pair, probe.cos, probe.sin, direction);
-    return probe;
+  }
+
+  /// Draws a check of a guess, of a find or of an old answer, if one is due.
+  [[gnu::noinline]] bool draw_check(HubProbe& probe, Action& direction) {
+    if (warm_up_.trying_guess()) {
+      probe = warm_up_.draw(weights_.hub(), dimension(), random_);
+    } else if (retest_.due()) {
+      probe = retest_.draw();
+    } else if (warm_up_.done() && incumbent_.due(random_)) {
+      probe = {.kind = Kind::incumbent};
+    } else {
+      return false;
+    }
+    const bool held = probe.kind == Kind::incumbent;
+    std::copy_n(held ? incumbent_.direction().data() : column(probe.pair.i), dimension(),
+                direction.data());
+    return true;
   }
 
   /// Takes what was predicted out of the loss, screens the residual, and turns it into one
@@ -308,7 +313,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     double strength = rate_.evidence();
     // After a spell in which the detector was stuck, the old answer is still a column.
     for (Index i = 0; incumbent_.holds() && strength < usual_strength() && i < dimension(); ++i) {
-      if (incumbent_.overlap(&system_.vectors()(0, i)) < 0.5) continue;
+      if (incumbent_.overlap(column(i)) < 0.5) continue;
       rate_ = detail::Rate<Scalar>(dimension());
       make_hub(i);
       strength = usual_strength();
@@ -317,16 +322,16 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   }
 
   /// Starts again from a direction that has proved far better than the hub.
-  void adopt(Index column) {
+  void adopt(Index i) {
     rate_ = detail::Rate<Scalar>(dimension());
-    make_hub(column);
+    make_hub(i);
     warm_up_with(static_cast<double>(dimension()));
   }
 
-  void make_hub(Index column) {
+  void make_hub(Index i) {
     Vector<double>& values = system_.values();
     const double range = (std::max)(detail::most(values) - detail::least(values), 1e-200);
-    values[column] = detail::least(values) - 1e-6 * range;
+    values[i] = detail::least(values) - 1e-6 * range;
     subtract_least();
     weights_.weigh(values, rate_.temperature() > 0 ? rate_.temperature() : range);
   }
@@ -498,10 +503,10 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   }
 
   /// Makes the working state from what was learned, with the same hub.
-  void rebuild(Index column) {
+  void rebuild(Index i) {
     rate_.set(noise_.effective(), 0);
-    make_hub(column);
-    guard_.restart(diagonal_.loss(column));
+    make_hub(i);
+    guard_.restart(diagonal_.loss(i));
     forgetting_.hub_replaced(hub());
     reweigh(gap());
   }

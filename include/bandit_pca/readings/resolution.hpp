@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bandit_pca/core/archive.hpp>
 #include <cmath>
 #include <utility>
@@ -20,7 +21,7 @@ class Resolution {
     if (changes_ <= 3) return start(change, deviation);
     step_ = (std::min)(step_growth * step_, change);
     if (!shrunk()) fine_run_ = (fine_run_ + 1) * static_cast<int>(fine_share * usual_ > change);
-    usual_ *= change < usual_ ? usual_down : usual_up;
+    usual_ *= usual_steps[static_cast<int>(change < usual_)];
   }
 
   /// Starts again, after this reading. `step` is a change that was seen, or 0.
@@ -46,10 +47,9 @@ class Resolution {
  private:
   /// Lets the step recover from a change that was small by chance.
   static constexpr double step_growth = 1.02;
-  /// With these steps `usual_` settles where a fifth of the changes are below it. So a run of fine
-  /// changes has a chance under 5^−`lasting_run`, whatever their distribution.
-  static constexpr double usual_up = 1.01;
-  static constexpr double usual_down = 0.961;
+  /// With these steps, up and down, `usual_` settles where a fifth of the changes are below it. So
+  /// a run of fine changes has a chance under 5^−`lasting_run`, whatever their distribution.
+  static constexpr std::array<double, 2> usual_steps{1.01, 0.961};
   static constexpr double fine_share = 0.25;
   static constexpr int lasting_run = 16;
 

@@ -88,9 +88,7 @@ class Diagonal {
   /// steadier, and slower to follow a direction that is improving.
   static constexpr double least_count = 0.25;
   static constexpr double usual_count = 2.5;
-  /// The bounds on the hub's gain, and how fast it moves between them.
-  static constexpr double least_hub_gain = 0.015;
-  static constexpr double most_hub_gain = 1;
+  /// How fast the hub's gain moves.
   static constexpr double hub_gain_rate = 0.04;
   /// The gain falls slowly unless the residuals keep it up.
   static constexpr double gain_kept = 0.999;
@@ -99,12 +97,6 @@ class Diagonal {
   /// The zero wanders if that explains the last `zero_window` scouts this many times better.
   static constexpr double zero_margin = 1.5;
   static constexpr double zero_window = 16;
-
-  /// `std::clamp`, in a form that compiles to no branch.
-  static double bounded(double value, double least, double most) {
-    const double above = value > least ? value : least;
-    return above < most ? above : most;
-  }
 
   /// Least squares, for a direction that made up `share` of the probe.
   void average(Index i, double share, double residual) {
@@ -118,8 +110,10 @@ class Diagonal {
   void track_hub(Index hub, double residual) {
     (zero_wanders_ ? zero_ : losses_[hub]) += hub_gain_ * residual;
     const double agreement = hub_gain_rate * precision_ * last_residual_ * residual;
-    hub_gain_ = bounded(hub_gain_ * (gain_kept + bounded(agreement, -0.5, 0.5)), least_hub_gain,
-                        most_hub_gain);
+    // Clamps to constants would compile to branches, which are toss-ups.
+    const double change = (std::min)((std::max)(agreement, -bounds_.change), bounds_.change);
+    hub_gain_ =
+        (std::min)((std::max)(hub_gain_ * (gain_kept + change), bounds_.least), bounds_.most);
     last_residual_ = residual;
   }
 
@@ -143,6 +137,13 @@ class Diagonal {
     });
     archive.require(least(counts_) > 0 && most_count_ > 0 && hub_gain_ > 0 && hub_gain_ <= 1);
   }
+
+  /// On the hub's gain, and on its relative change in a round.
+  struct {
+    double least = 0.015;
+    double most = 1;
+    double change = 0.5;
+  } bounds_;
 
   Vector<double> losses_;
   double zero_ = 0;

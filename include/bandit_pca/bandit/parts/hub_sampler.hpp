@@ -52,21 +52,26 @@ class HubSampler {
     challenger_ = plan.challenger;
   }
 
-  EIGEN_ALWAYS_INLINE HubProbe draw(const HubWeights& weights, Random& random) {
+  /// It sets the usual probe field by field, since a copy would wait for those stores.
+  EIGEN_ALWAYS_INLINE void draw(const HubWeights& weights, Random& random, HubProbe& probe) {
     const Index hub = weights.hub();
     const auto [kind, phase] = random.uniform_and_phase<Scalar>();
     if (kind < tilting_) {
       const Index j = next(tilt_position_);
       const double root = weights.inverse_root(j);
-      return {.pair = {hub, j, phase},
-              .tilt = tilt_,
-              .cos = cos_,
-              .sin = sin_,
-              .gain = tilt_gain_ * root * root,
-              .kind = wide_ ? HubProbe::Kind::wide : HubProbe::Kind::hub};
+      probe.pair.i = hub;
+      probe.pair.j = j;
+      probe.pair.phase = phase;
+      probe.tilt = tilt_;
+      probe.cos = cos_;
+      probe.sin = sin_;
+      probe.gain = tilt_gain_ * root * root;
+      probe.kind = wide_ ? HubProbe::Kind::wide : HubProbe::Kind::hub;
+    } else if (kind < 1 - scouting_) {
+      probe = {.pair = {hub, hub, {}}};
+    } else {
+      probe = scout(phase);
     }
-    if (kind < 1 - scouting_) return {.pair = {hub, hub, {}}};
-    return scout(phase);
   }
 
   /// The diagonal of E[ww*] in the eigenbasis. The rest of it is 0.
