@@ -73,6 +73,10 @@ class Targets {
   }
 
   [[nodiscard]] double best_loss() const { return total_.zero - std::max(total_.a, total_.b); }
+
+  /// Moves a to a random axis. Only a schedule without b may follow.
+  void aim_at_axis() { a_.setUnit(random_.index(a_.size())); }
+
   [[nodiscard]] const Action& a() const { return a_; }
   [[nodiscard]] const Action& b() const { return b_; }
 

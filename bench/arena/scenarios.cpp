@@ -1,3 +1,4 @@
+#include <arena/detectors.hpp>
 #include <arena/rigs.hpp>
 #include <arena/scenarios.hpp>
 #include <bandit_pca/simulation/fixed_matrix.hpp>
@@ -218,11 +219,62 @@ std::vector<Scenario> further() {
           targets(group, "d1000", 0.003, steady, 1000, 100'000)};
 }
 
+/// 1 − |a*best()|² after the last round.
+template <bp::AnyScalar Scalar = double>
+Scenario final_error(std::string name, Index d, std::int64_t horizon, const Meter& meter,
+                     const Schedule& schedule = steady) {
+  const Setting setting{d, horizon, static_cast<double>(d)};
+  const auto run = [=](const Contender& contender, int seed) {
+    Player<Scalar> player(contender, setting, seed);
+    Targets<Scalar> rig(d, seed, meter, schedule);
+    bp::Simulation(player, rig).run(horizon);
+    return 1 - std::norm(rig.a().dot(player.best()));
+  };
+  return {"detectors", std::move(name), "error", setting, run, horizon >= 1'000'000};
+}
+
+Scenario on_an_axis() {
+  const Index d = 64;
+  const Setting setting{d, 1000 * d, 1};
+  return {"detectors", "axis", "readings/d", setting, [=](const Contender& contender, int seed) {
+            Player<double> player(contender, setting, seed);
+            Targets<> rig(d, seed, gaussian(0));
+            rig.aim_at_axis();
+            return rounds_to_find(player, rig, rig.a(), setting.horizon) / d;
+          }};
+}
+
+std::vector<Scenario> detectors() {
+  const auto misread = [](std::string name, const Meter& meter) {
+    return metered("detectors", std::move(name), {16, 100'000, 1.16}, meter);
+  };
+  const Schedule hum = [](std::int64_t t) {
+    return Levels{1, 0, 5 * std::cos(std::numbers::pi * (t % 200) / 100)};
+  };
+  const Schedule bursts = [](std::int64_t t) {
+    return bp::Random(t, 2).uniform() < 0.003 ? Levels{4 / 0.003, 0} : Levels{0, 1};
+  };
+  const Schedule blocked = [](std::int64_t t) { return Levels{t < 100'000 ? 1.0 : 0.0}; };
+  return {misread("no-glitches", glitching(0, 0)),
+          misread("glitches-3", glitching(0.01, 3)),
+          misread("glitches-100", glitching(0.01, -100)),
+          misread("dropouts", dropping_out(0.003, -100)),
+          misread("gain-falls", changing_gain(20'000, 1e-8)),
+          targets("detectors", "hum", 0.01, hum, 16),
+          on_an_axis(),
+          final_error("clicks", 16, 2'000'000, clicking(0.01, 0)),
+          final_error("noisy-clicks", 16, 2'000'000, clicking(0.01, 1e-6)),
+          final_error("bursts", 8, 1'000'000, gaussian(0), bursts),
+          final_error<Complex>("whole-counts", 32, 20'000, rounding(5)),
+          final_error("blocked", 16, 102'000, gaussian(0.1), blocked)};
+}
+
 }  // namespace
 
 std::vector<Scenario> scenarios() {
   std::vector<Scenario> all;
-  for (const auto& part : {stationary(), changing(), traps(), start_ups(), further()}) {
+  for (const auto& part :
+       {stationary(), changing(), traps(), start_ups(), further(), detectors()}) {
     all.insert(all.end(), part.begin(), part.end());
   }
   return all;

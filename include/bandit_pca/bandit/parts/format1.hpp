@@ -10,6 +10,8 @@ namespace bandit_pca::detail {
 /// format 1. That format mixes what was learned with the working state of another method.
 template <AnyScalar Scalar>
 struct BanditPcaFormat1 {
+  explicit BanditPcaFormat1(Index dimension) : weights(filled(dimension, 0.0)), losses(weights) {}
+
   void fields(Archive& archive) {
     using Reals = Vector<double>;
     archive(weights);
@@ -47,7 +49,7 @@ struct BanditPcaFormat1 {
   std::array<RunningMean, 3> variances{};
   double evidence = 0;
   double age = 0;
-  RunningMean hub_loss{};
+  RunningMean hub_loss;
 };
 
 }  // namespace bandit_pca::detail
