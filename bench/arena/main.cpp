@@ -4,8 +4,8 @@
 #include <arena/parallel.hpp>
 #include <arena/report.hpp>
 #include <fstream>
-#include <iostream>
 #include <set>
+#include <support/command_line.hpp>
 
 namespace arena {
 namespace {
@@ -92,14 +92,12 @@ int main(int argc, char** argv) try {
   for (const auto& contender : arena::contenders()) learners.insert(contender.name);
 
   arena::Choices choices;
-  CLI::App app(
+  examples::CommandLine line(
       "Compares the bandit learners: means and standard errors over seeds. Lower is better.");
+  CLI::App& app = line.app();
   app.add_flag("--quick", choices.quick, "Two seeds, and no long scenarios: under a minute");
-  const auto* seeds =
-      app.add_option("--seeds", choices.seeds, "Runs of each learner in each scenario")
-          ->check(CLI::Range(2, 10'000))
-          ->capture_default_str();
-  app.add_option("--first-seed", choices.first_seed)->check(CLI::Range(0, 1'000'000'000));
+  line.number("--seeds", choices.seeds, 2, 10'000, "Runs of each learner in each scenario");
+  line.number("--first-seed", choices.first_seed, 0, 1'000'000'000, "The seed of the first run");
   app.add_option("--scenarios", choices.scenarios, "Only these scenarios or groups")
       ->delimiter(',')
       ->check(CLI::IsMember(scenarios));
@@ -107,10 +105,9 @@ int main(int argc, char** argv) try {
       ->delimiter(',')
       ->check(CLI::IsMember(learners));
   app.add_option("--csv", choices.csv, "Where to write every result")->capture_default_str();
-  CLI11_PARSE(app, argc, argv);
-  if (choices.quick && seeds->empty()) choices.seeds = 2;
+  line.parse(argc, argv);
+  if (choices.quick && app.count("--seeds") == 0) choices.seeds = 2;
   arena::run(choices);
 } catch (const std::exception& error) {
-  std::cerr << "arena: " << error.what() << '\n';
-  return 1;
+  return examples::report(error);
 }
