@@ -72,10 +72,13 @@ class BeamModel {
 
   /// The detector's slope where it reads this power above the dark.
   [[nodiscard]] double slope_at(double power) const { return slope.at(soft(power)); }
-  void add_slope(double power, Score found) {
-    found.score /= 1 + 2 * gains.unevenness();
-    found.information /= 1 + 2 * gains.unevenness();
-    slope.add(soft(power), found);
+
+  /// Takes in the score for the log of the signals' variance at a reference's power. It tells less
+  /// where the gains are uneven, and no more than that power is known.
+  void add_slope(Power power, Score found) {
+    const double doubt = power.variance / (power.mean * power.mean);
+    const double weight = 1 / (1 + 2 * gains.unevenness() + doubt * found.information);
+    slope.add(soft(power.mean), {weight * found.score, weight * found.information});
   }
 
   /// Lets `rounds` pass, and fits the priors to what was measured in them.

@@ -33,7 +33,7 @@ class Decoder {
     if (model.level.contradicts(pass.reference, read)) return false;
     const Power power = model.level.power(pass.reference, read);
     measure_noise(pass, power.mean);
-    measure_gains(pass, fit_reference(pass, power));
+    model.add_slope(power, measure_gains(pass, fit_reference(pass, power)));
     model.level.add(pass.reference, read);
     model.last_slope = pass.slope;
     return true;
@@ -198,7 +198,7 @@ class Decoder {
     // If the signals are larger than was believed, so is their crosstalk.
     const double noise = (std::max)(squares / (std::max)(empties, 1.0), pass.noise);
     const double growth = std::clamp(
-        (pass.variance - 1.5 * noise) / (4 * reference_power * pass.along + 1e-100), 1.0, 10.0);
+        (pass.variance - noise) / (4 * reference_power * pass.along + 1e-100), 1.0, 10.0);
     const FieldPower grown{pass.toggles.known, growth * pass.toggles.unknown};
     const auto factor = static_cast<float>(grown.crosstalk() / (pass.toggles.crosstalk() + 1e-100));
     for (float& variance : crosstalk_) variance *= factor;
@@ -243,7 +243,7 @@ class Decoder {
     return {amplitude + covariance * pull, covariance};
   }
 
-  void measure_gains(const Pass& pass, const Reference& reference) const {
+  [[nodiscard]] Score measure_gains(const Pass& pass, const Reference& reference) const {
     Score sum;
     for (Index j = 0; j < pass.block->toggles(); ++j) {
       const auto [belief, probe, field] = toggled(pass, j);
@@ -254,7 +254,7 @@ class Decoder {
                               .variance = variance(pass, j) + (std::max)(blur, 0.0)};
       sum += pass.model->gains.add(pass.block->columns[j].element, belief, found);
     }
-    pass.model->add_slope(squared(reference.field), sum);
+    return sum;
   }
 
   /// A product of two sums of 2²⁴ of these fits a float.

@@ -22,7 +22,7 @@ class DetectorSlope {
   void add(double brightness, Score found) {
     if (found.information < 1e-6) return;
     const double x = away(brightness);
-    const double y = std::log(std::clamp(1 + found.score / found.information, 0.25, 4.0)) / 2;
+    const double y = std::log(std::clamp(1 + found.score / found.information, 0.1, 10.0)) / 2;
     // A weighted regression of log slope on log brightness, updated as in Welford's method.
     const double share = found.information / (information_ + found.information);
     products_ += 4 * share * information_ * x * (y + exponent_ * x);
@@ -30,13 +30,13 @@ class DetectorSlope {
     information_ += found.information;
     height_ += exponent_ * share * x;
     centre_ += share * x;
-    const double shrinkage = 1 - significance * squares_ / (products_ * products_ + 1e-30);
-    exponent_ = shrinkage > 0 ? std::clamp(shrinkage * products_ / squares_, -0.5, 0.4) : 0;
+    const bool bent = products_ * products_ > significance * squares_;
+    exponent_ = bent ? std::clamp(products_ / squares_, -0.5, 0.4) : 0;
   }
 
  private:
   /// In variances. Lower finds a power law sooner, and sees more where there is none.
-  static constexpr double significance = 6;
+  static constexpr double significance = 4;
 
   [[nodiscard]] double away(double brightness) const {
     return std::log((std::max)(brightness, 1e-30)) - centre_;

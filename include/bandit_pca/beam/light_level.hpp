@@ -46,27 +46,32 @@ class LightLevel {
 
   /// The power of a field, from what was believed of it and what was read.
   [[nodiscard]] Power power(FieldPower field, Power read) const {
-    const double gain = doubt(field) / (doubt(field) + dark_variance_ + read.variance);
+    const double prior = doubt(field, read);
+    const double gain = prior / (prior + dark_variance_ + read.variance);
     const double mean = expected(field) + gain * miss(field, read);
-    const double variance = doubt(field) * (1 - gain);
+    const double variance = prior * (1 - gain);
     // About the mean of that Gaussian's positive part.
     return {(mean + std::sqrt(mean * mean + variance)) / 2 + 1e-30, variance};
   }
 
   /// Whether no error of the beliefs could explain the reading: the offset, the gain or the medium
-  /// has changed.
+  /// has changed. Beliefs that have not yet been borne out may err by far more than they claim.
   [[nodiscard]] bool contradicts(FieldPower field, Power read) const {
     const double excess = miss(field, read);
-    const double deviation = std::sqrt(dark_variance_ + read.variance + speckle_variance(field));
-    return std::abs(excess) >
-           outlying * deviation + (excess < 0 ? most_fall : most_rise) * expected(field);
+    const double variance = dark_variance_ + read.variance + speckle_variance(field);
+    if (calibration_error_ > proven) {
+      const double reach = excess < 0 ? 1 : unproven_rise;
+      return std::abs(excess) > reach * (expected(field) + std::sqrt(outlying * (variance + 1)));
+    }
+    return excess * excess > outlying * variance &&
+           std::abs(excess) > (excess < 0 ? most_fall : most_rise) * expected(field);
   }
 
   void add(FieldPower field, Power read) {
     const Power found = power(field, read);
     // A bright block tells next to nothing of the dark, and many would only add up their bias.
-    if (doubt(field) < 100 * dark_variance_) {
-      const double gain = dark_variance_ / (dark_variance_ + read.variance + doubt(field));
+    if (const double prior = doubt(field, read); prior < 100 * dark_variance_) {
+      const double gain = dark_variance_ / (dark_variance_ + read.variance + prior);
       random_level_ += gain * miss(field, read);
       dark_variance_ *= 1 - gain;
     }
@@ -87,22 +92,29 @@ class LightLevel {
  private:
   /// The relative variance of a block's power about what was expected.
   static constexpr double calibration_doubt = 0.25;
-  /// A contradiction is this many deviations, beyond this share of the expected power.
-  static constexpr double outlying = 6;
+  /// A contradiction is this many variances, and this share of the expected power.
+  static constexpr double outlying = 30;
   static constexpr double most_fall = 0.75;
   static constexpr double most_rise = 15;
+  /// The mean squared relative error under which the beliefs have been borne out.
+  static constexpr double proven = 0.1;
+  static constexpr double unproven_rise = 30;
 
   [[nodiscard]] double expected(FieldPower field) const { return calibration_ * field.known; }
   [[nodiscard]] double miss(FieldPower field, Power read) const {
     return read.mean - dark() - expected(field);
   }
 
-  /// The variance of the power that comes of the field's own error, and of the calibration's too.
+  /// The variance of the power that comes of the field's own error, and of nothing else.
   [[nodiscard]] double speckle_variance(FieldPower field) const {
     return FieldPower{expected(field), field.unknown}.crosstalk();
   }
-  [[nodiscard]] double doubt(FieldPower field) const {
-    return speckle_variance(field) + calibration_doubt * expected(field) * expected(field) + 1e-30;
+
+  /// With the calibration's error too. A reading that is far brighter still is believed.
+  [[nodiscard]] double doubt(FieldPower field, Power read) const {
+    const double rise = (std::max)(0.0, miss(field, read));
+    return (std::max)(speckle_variance(field) + calibration_doubt * std::pow(expected(field), 2),
+                      rise * rise / 4 - 8 * (dark_variance_ + read.variance)) + 1e-30;
   }
 
   friend class Archive;

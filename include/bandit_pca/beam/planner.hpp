@@ -123,7 +123,7 @@ class Planner {
                                       (std::max)(8.0, most_staleness / (drift + 1e-30)));
     // Empty columns cost most where there is least noise, and matter least there.
     const double empty_share =
-        (0.3 + 1.5 * design_.noisiness) * (0.01 + 1 / std::sqrt(planned_ + 20));
+        (0.2 + 3 * design_.noisiness) * (0.01 + 1 / std::sqrt(planned_ + 20));
     Outlook outlook{.hardware = &hardware,
                     .noise = &model.noise,
                     .dimension = dimension(),
