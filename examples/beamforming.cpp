@@ -1,7 +1,7 @@
 // Keeps a beam on a drifting complex channel from a power meter alone, as a real rig must: with
-// phase-only hardware, probes in flight, a warm start, a stopping rule and a checkpoint.
+// 2-bit phase shifters, probes in flight, a warm start, a stopping rule and a checkpoint.
 
-#include <bandit_pca/bandit/bandit_pca.hpp>
+#include <bandit_pca/bandit/blind_beamformer.hpp>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -12,15 +12,7 @@
 #include "beamforming_rig.hpp"
 
 namespace bp = bandit_pca;
-using Learner = bp::BanditPca<std::complex<double>>;
-
-/// The learner works on the coefficients of these beams, not on the elements. Its early probes then
-/// light every element about equally, and lose little on hardware that sets only phases.
-Eigen::MatrixXcd fourier_beams(bp::Index d) {
-  return Eigen::MatrixXcd::NullaryExpr(d, d, [=](bp::Index i, bp::Index j) {
-    return std::polar(1 / std::sqrt(d), 2 * std::numbers::pi * (i * j % d) / d);
-  });
-}
+using Learner = bp::BlindBeamformer<std::complex<double>>;
 
 /// Writes beside the old checkpoint and then renames, so that a crash leaves one of them whole.
 void save(const Learner& learner, const std::string& path) {
@@ -32,32 +24,36 @@ void save(const Learner& learner, const std::string& path) {
   std::filesystem::rename(unfinished, path);
 }
 
-Learner resume(const std::string& path, bp::Index elements) try {
+Learner resume(const std::string& path, const Rig& rig) try {
   std::ifstream file(path, std::ios::binary);
   Learner learner = Learner::load(file);
-  if (learner.dimension() != elements) throw std::runtime_error("the array had another size");
+  if (learner.dimension() != rig.elements() || learner.settings() != rig.phases())
+    throw std::runtime_error("the array had another size, or other phases");
   std::printf("Resumed at round %lld.\n", static_cast<long long>(learner.rounds()));
   return learner;
 } catch (const std::runtime_error& error) {
   throw std::runtime_error("cannot resume from " + path + ": " + error.what());
 }
 
-/// Sends probes without waiting for their readings, and returns when all have been answered.
-void play(Learner& learner, Rig& rig, const Eigen::MatrixXcd& beams, int rounds,
-          std::size_t most_in_flight) {
+/// Sends probes without waiting for their readings, and returns when all have been answered. Gives
+/// the true power that they carried, on average.
+double play(Learner& learner, Rig& rig, int rounds, std::size_t most_in_flight) {
   std::queue<Learner::Probe> sent;
-  while (rounds > 0 || !sent.empty()) {
-    for (; rounds > 0 && sent.size() < most_in_flight; --rounds) sent.push(learner.ask());
-    learner.tell(sent.front().ticket, -rig.read(beams * sent.front().direction, learner.rounds()));
-    sent.pop();
+  double carried = 0;
+  for (int left = rounds; left > 0 || !sent.empty(); sent.pop()) {
+    for (; left > 0 && sent.size() < most_in_flight; --left) sent.push(learner.ask());
+    const Rig::Codes& codes = sent.front().indices;
+    carried += rig.power(codes, learner.rounds()) / rounds;
+    learner.tell(sent.front().ticket, -rig.read(codes, learner.rounds()));
   }
+  return carried;
 }
 
 int main(int argc, char** argv) try {
   Rig::Options options;
-  int rounds = 50'000, in_flight = 8, memory = 2000;
-  double target = 0.8;
-  bool cold = false, stop = false;
+  int rounds = 50'000, in_flight = 8;
+  double target = 0.7;
+  bool cold = false, idle = false, stop = false;
   std::string checkpoint, picture = "beamforming.png";
   examples::CommandLine line("Keeps a beam on a drifting channel, from a power meter alone.");
   examples::CsvArgument csv(line, "channel",
@@ -68,11 +64,10 @@ int main(int argc, char** argv) try {
               "Rounds for a path's phase to turn");
   line.number("--hold", options.hold, 1, 1'000'000'000, "Rounds that one channel, or row, lasts");
   line.number("--noise", options.noise, 0, 1000, "The standard deviation of a reading");
-  line.flag("--any-amplitude", options.any_amplitude,
-            "The hardware sets amplitudes, not only phases");
+  line.number("--bits", options.bits, 1, 8, "The resolution of its phase shifters");
   line.number("--rounds", rounds, 1, 100'000'000, "Readings to take in this run");
   line.number("--in-flight", in_flight, 1, 100, "Probes sent before the first is answered");
-  line.number("--memory", memory, 0, 1'000'000'000, "Rounds that evidence lasts; 0 lets it decide");
+  line.flag("--idle", idle, "The beam carries no traffic, so probes cost nothing");
   line.flag("--cold", cold, "Start without the old calibration");
   line.number("--target", target, 0, 1, "The power that counts as locked");
   line.flag("--stop", stop, "Stop once locked");
@@ -82,13 +77,10 @@ int main(int argc, char** argv) try {
   line.parse(argc, argv);
 
   Rig rig(options, csv.given() ? csv.complex_samples() : Eigen::MatrixXcd());
-  Learner::Options settings{.seed = options.seed};
-  if (memory > 0) settings.memory = memory;
-  const Eigen::MatrixXcd beams = fourier_beams(rig.elements());
-  const Eigen::VectorXcd warm_start = beams.adjoint() * rig.calibration();
-  Learner learner = std::filesystem::exists(checkpoint) ? resume(checkpoint, rig.elements())
+  const Learner::Options settings{.settings = rig.phases(), .in_use = !idle, .seed = options.seed};
+  Learner learner = std::filesystem::exists(checkpoint) ? resume(checkpoint, rig)
                     : cold                              ? Learner(rig.elements(), settings)
-                                                        : Learner(bp::guess(warm_start), settings);
+                           : Learner(bp::guess(rig.beam(rig.calibration())), settings);
 
   // Between stages nothing is in flight, so a checkpoint needs no list of open tickets.
   constexpr int stage = 100, stages_a_checkpoint = 250;
@@ -96,8 +88,8 @@ int main(int argc, char** argv) try {
   bool locked = false;
   examples::Progress progress("beamforming", rounds);
   for (int done = 0; done < rounds && !(stop && locked); done += stage) {
-    play(learner, rig, beams, std::min(stage, rounds - done), in_flight);
-    const Rig::Beam beam = beams * learner.best();
+    const double carried = play(learner, rig, std::min(stage, rounds - done), in_flight);
+    const Rig::Codes beam = learner.best_indices();
     const std::int64_t now = learner.rounds();
     if (!checkpoint.empty() && done / stage % stages_a_checkpoint == 0) save(learner, checkpoint);
 
@@ -109,7 +101,7 @@ int main(int argc, char** argv) try {
       std::printf("Locked at round %lld: power %.3f ± %.3f, in truth %.3f.\n",
                   static_cast<long long>(now), -loss, error, rig.power(beam, now - 1));
     }
-    log.add(beam, now);
+    log.add(beam, carried, now);
     progress.set(done);
   }
   progress.clear();

@@ -1,34 +1,37 @@
 #pragma once
 
-#include <bandit_pca/core/random.hpp>
+#include <bandit_pca/simulation/beam_rig.hpp>
 #include <cstdio>
 #include <numbers>
 #include <numeric>
 #include <support/plot.hpp>
 #include <utility>
 
-/// This stands for your hardware: an array of antennas or a light modulator, the channel, and a
+/// This stands for your hardware: an array of antennas with phase shifters, the channel, and a
 /// power meter behind it. All of it is a function of the round, so a later run can take it up.
 class Rig {
  public:
   using Complex = std::complex<double>;
   using Beam = Eigen::VectorXcd;
+  using Codes = Eigen::VectorXi;
 
   static constexpr int most_elements = 1024;
 
   struct Options {
     int elements = 32;
+    int bits = 2;
     int drift_rounds = 100'000;
     int hold = 100;
     double noise = 0.03;
-    bool any_amplitude = false;
     int seed = 0;
   };
 
   /// The channel is each column of `recording` in turn, for `hold` rounds. With no recording it is
   /// a sum of paths, whose phases turn at their own speeds: at most once in `drift_rounds`.
   Rig(const Options& options, Eigen::MatrixXcd recording)
-      : options_(options), columns_(std::move(recording)) {
+      : options_(options),
+        phases_(bandit_pca::phase_levels(1 << options.bits)),
+        columns_(std::move(recording)) {
     if (columns_.size() > 0) {
       if (elements() > most_elements || columns_.isZero(0)) {
         throw std::invalid_argument("a channel must have at most " + std::to_string(most_elements) +
@@ -55,29 +58,34 @@ class Rig {
       }
     }
     channel_.stableNormalize();
-    const double best = options_.any_amplitude ? 1 : channel_.lpNorm<1>() / std::sqrt(elements());
-    if (best > 0) channel_ /= best;
+    if (!channel_.isZero(0)) channel_ /= std::sqrt(simulated(channel_).best_power());
     return channel_;
   }
 
-  /// The true power. Phase-only hardware sends the beam's phases, all at one amplitude.
-  double power(Beam beam, std::int64_t round) {
-    if (!options_.any_amplitude) {
-      for (Complex& entry : beam) entry = entry == 0.0 ? 1 : entry / std::sqrt(std::norm(entry));
-    }
-    return std::norm(channel(round).dot(beam)) / beam.squaredNorm();
+  /// What each code of a phase shifter applies, and what a code for each applies.
+  [[nodiscard]] const bandit_pca::Settings& phases() const { return phases_; }
+  [[nodiscard]] Beam beam(const Codes& codes) const {
+    return codes.unaryExpr([&](int code) { return phases_[code]; });
+  }
+
+  /// The true power.
+  double power(const Codes& codes, std::int64_t round) {
+    return std::norm(channel(round).cwiseProduct(beam(codes)).sum());
   }
 
   /// What the meter shows.
-  double read(const Beam& beam, std::int64_t round) {
-    return power(beam, round) +
+  double read(const Codes& codes, std::int64_t round) {
+    return power(codes, round) +
            options_.noise * bandit_pca::Random(options_.seed, 3 + round).normal();
   }
 
-  /// An old calibration: the first channel, with an error of half its size.
-  Beam calibration() {
-    return channel(0).normalized() +
-           0.5 * bandit_pca::Random(options_.seed, 2).unit_vector<Complex>(elements());
+  /// An old calibration: the best codes for the first channel, with an error of half its size.
+  Codes calibration() {
+    const Beam error = bandit_pca::Random(options_.seed, 2).unit_vector<Complex>(elements());
+    const Beam best = simulated(channel(0).normalized() + 0.5 * error).best_pattern();
+    return best.unaryExpr([&](Complex phase) {
+      return static_cast<int>(std::find(phases_.begin(), phases_.end(), phase) - phases_.begin());
+    });
   }
 
   [[nodiscard]] Eigen::Index elements() const { return columns_.rows(); }
@@ -86,7 +94,13 @@ class Rig {
   static constexpr int paths = 16;
   static constexpr double turn = 2 * std::numbers::pi;
 
+  /// It knows the best that these phases can do on a channel.
+  [[nodiscard]] bandit_pca::BeamRig<> simulated(const Beam& channel) const {
+    return bandit_pca::BeamRig<>(channel, {.settings = phases_});
+  }
+
   Options options_;
+  bandit_pca::Settings phases_;
   /// The recording, or the paths.
   Eigen::MatrixXcd columns_;
   Eigen::VectorXd speeds_;
@@ -94,15 +108,16 @@ class Rig {
   std::int64_t step_ = -1;
 };
 
-/// The true powers of the learned beam and of the old calibration, which only a simulation knows.
+/// The true powers of the beams, which only a simulation knows.
 class PowerLog {
  public:
   explicit PowerLog(Rig& rig) : rig_(&rig), calibration_(rig.calibration()) {}
 
-  void add(const Rig::Beam& learned, std::int64_t round) {
+  void add(const Rig::Codes& learned, double carried, std::int64_t round) {
     for (examples::plot::Series& curve : curves_) curve.x.push_back(round);
     curves_[0].y.push_back(rig_->power(learned, round - 1));
-    curves_[1].y.push_back(rig_->power(calibration_, round - 1));
+    curves_[1].y.push_back(carried);
+    curves_[2].y.push_back(rig_->power(calibration_, round - 1));
   }
 
   void report(const std::string& picture) const {
@@ -123,6 +138,6 @@ class PowerLog {
 
  private:
   Rig* rig_;
-  Rig::Beam calibration_;
-  std::vector<examples::plot::Series> curves_{{"learned beam"}, {"old calibration"}};
+  Rig::Codes calibration_;
+  std::vector<examples::plot::Series> curves_{{"learned beam"}, {"played"}, {"old calibration"}};
 };

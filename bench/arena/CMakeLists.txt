@@ -13,3 +13,7 @@ endif()
 add_executable(arena_eigensolver eigensolver/main.cpp)
 target_link_libraries(arena_eigensolver PRIVATE example_support example_csv Threads::Threads)
 target_include_directories(arena_eigensolver PRIVATE ..)
+
+add_executable(arena_beams beams/main.cpp)
+target_link_libraries(arena_beams PRIVATE example_support example_csv Threads::Threads)
+target_include_directories(arena_beams PRIVATE ..)

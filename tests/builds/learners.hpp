@@ -46,6 +46,29 @@ void for_each_saveable(const Settings& settings, Visitor visit) {
   }
 }
 
+/// The same for the beamformer, whose patterns are no unit vectors.
+template <bp::AnyScalar Scalar, class Visitor>
+void for_each_beamformer(const Settings& settings, Visitor visit) {
+  if constexpr (bp::ComplexScalar<Scalar>) {
+    using Beamformer = bp::BlindBeamformer<Scalar>;
+    const bp::Vector<Scalar> ones = bp::Vector<Scalar>::Ones(settings.dimension);
+    const bp::BlindBeamformerOptions options{
+        .settings = settings.rank == 1 ? bp::Settings() : bp::phase_levels(16),
+        .in_use = settings.memory.has_value()};
+    visit("BlindBeamformer", settings.guess ? Beamformer(bp::guess(ones), options)
+                                            : Beamformer(settings.dimension, options));
+  }
+}
+
+template <bp::AnyScalar Scalar, class Visitor>
+void for_each_beam_baseline(Index d, Visitor visit) {
+  if constexpr (bp::ComplexScalar<Scalar>) {
+    visit("DualReference", bp::DualReference<Scalar>(d));
+    visit("Dash", bp::Dash<Scalar>(d));
+    visit("ConditionalMean", bp::ConditionalMean<Scalar>(d));
+  }
+}
+
 template <bp::AnyScalar Scalar, class Visitor>
 void for_each_baseline(Index d, Index k, Visitor visit) {
   visit("Spsa", bp::Spsa<Scalar>(d));
@@ -64,6 +87,11 @@ void for_each_baseline(Index d, Index k, Visitor visit) {
 
 template <class L>
 concept PlaysSets = std::same_as<typename L::Action, bp::Vector<Index>>;
+
+template <class L>
+concept PlaysPatterns = requires(typename L::Options options) {
+  options.settings;
+};
 
 template <class L>
 concept PlaysMixtures = std::same_as<typename L::Options, bp::SimplexEgOptions>;

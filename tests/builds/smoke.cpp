@@ -78,6 +78,8 @@ double score(const L& learner) {
     return best[best.size() - 1] == d - 1 ? 1 : 0;
   } else if constexpr (learners::PlaysMixtures<L>) {
     return best[d - 1];
+  } else if constexpr (learners::PlaysPatterns<L>) {
+    return std::norm(best.dot(target()) / target().template lpNorm<1>());
   } else {
     return std::norm(best.col(0).dot(target()));
   }
@@ -159,10 +161,14 @@ void check_simulation() {
 }
 
 void check_all() {
-  learners::for_each_saveable<Scalar>(settings, [](const char* name, auto learner) {
+  const auto check_saveable = [](const char* name, auto learner) {
     check_learning(name, learner);
     check_saving(name, learner);
-  });
+  };
+  learners::for_each_saveable<Scalar>(settings, check_saveable);
+  learners::for_each_beamformer<Scalar>(settings, check_saveable);
+  learners::for_each_beam_baseline<Scalar>(
+      d, [](const char* name, auto learner) { check_learning(name, learner); });
   learners::for_each_baseline<Scalar>(
       d, settings.rank, [](const char* name, auto learner) { check_learning(name, learner); });
   check_finds_axis("EigenvectorSampling", bp::EigenvectorSampling<Scalar>(2));

@@ -115,6 +115,7 @@ std::vector<fuzz::Target> list_targets() {
            {.dimension = 7, .rank = 1},
        }) {
     learners::for_each_saveable<Scalar>(settings, add_seeds);
+    learners::for_each_beamformer<Scalar>(settings, add_seeds);
   }
   std::vector<fuzz::Target> list;
   list.reserve(targets.size());

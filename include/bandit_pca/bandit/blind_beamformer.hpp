@@ -74,7 +74,7 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
 
   /// The pattern to try this round. Each entry is one of the settings.
   const Action& predict() {
-    if (pending_.start()) place_ = draw(player_.take(false));
+    if (pending_.start()) place_ = draw(false);
     return player_.shown().values;
   }
 
@@ -99,9 +99,8 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
   /// One more pattern to try. Up to `max_in_flight` may await their answers, in any order.
   [[nodiscard]] Probe ask() {
     tickets_.require_room();
-    detail::Pattern<Scalar>& pattern = player_.take(true);
-    const Ticket ticket = tickets_.issue(draw(pattern));
-    return {pattern.values, ticket, pattern.indices};
+    const Ticket ticket = tickets_.issue(draw(true));
+    return {player_.pattern().values, ticket, player_.pattern().indices};
   }
 
   /// A whole sequence of them, for hardware that uploads one.
@@ -137,17 +136,18 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
   using Block = detail::Block;
   using Opening = detail::BeamOpening;
 
-  /// Writes the next probe into `pattern`, which holds the last.
-  detail::Place draw(detail::Pattern<Scalar>& pattern) {
-    if (blocks_.exhausted()) begin_block(pattern);
+  /// Writes the next probe into the player's pattern.
+  detail::Place draw(bool aside) {
+    player_.work(aside);
+    if (blocks_.exhausted()) begin_block();
     const Block& block = blocks_.current();
     if (block.opening) {
-      draw_opening(block, pattern);
+      draw_opening(block, player_.pattern());
     } else {
-      player_.move(pattern, block, block.row(block.issued));
+      player_.move(block, block.row(block.issued));
     }
     const detail::Place place = blocks_.issue();
-    early_.add_pattern(place.probe, pattern.values, hardware_.scale());
+    early_.add_pattern(place.probe, player_.pattern().values, hardware_.scale());
     return place;
   }
 
@@ -160,7 +160,7 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
     }
   }
 
-  [[gnu::noinline]] void begin_block(detail::Pattern<Scalar>& pattern) {
+  [[gnu::noinline]] void begin_block() {
     for (Block& block : blocks_.all()) {
       if (blocks_.overdue(block)) close(block);
     }
@@ -172,8 +172,8 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
       early_.restart(block.first_probe);
       return block.resize(Opening::size(dimension(), model_.guessed()));
     }
-    planner_.plan(hardware_, latest ? *latest : model_, blocks_.all(), block, pattern,
-                  player_.seconds(), random_);
+    planner_.plan(hardware_, latest ? *latest : model_, blocks_.all(), early_.complete(), block,
+                  player_, random_);
   }
 
   void end(const detail::Place& place, std::optional<double> loss) {

@@ -34,6 +34,8 @@ class ConditionalMean {
 
   const Action& predict() {
     if (pending_.start()) {
+      for (Index k = 1 - half_; rounds_ > 0 && samples_ == 0 && k < dimension(); k += 2)
+        action_[k] = hardware_.applied<Scalar>(hardware_.best_for(gains_[k]));
       for (Index k = half_; k < dimension(); k += 2) {
         const auto setting = hardware_.any(random_);
         drawn_[k] = std::conj(setting.value);
@@ -72,10 +74,7 @@ class ConditionalMean {
   static constexpr Index least_turn = 16;
 
   void swap_halves() {
-    for (Index k = half_; k < dimension(); k += 2) {
-      action_[k] = hardware_.applied<Scalar>(hardware_.best_for(gains_[k]));
-      totals_[k] = 0;
-    }
+    totals_.setZero();
     half_ = 1 - half_;
     samples_ = 0;
   }

@@ -39,6 +39,9 @@ class DualReference {
 
   const Action& predict() {
     if (pending_.start()) {
+      if (rounds_ > 0 && mode_ == 0 && step_ == 0) {
+        for (Index k = 0; k < dimension(); ++k) action_[k] = setting(std::conj(gains_[k]));
+      }
       const Complex phase = steps_[step_].phase;
       const std::array<Scalar, 2> signs{setting(phase), setting(-phase)};
       for (Index k = 0; k < size(); ++k) action_[first() + k] = signs[detail::is_minus(mode_, k)];
@@ -88,7 +91,6 @@ class DualReference {
     for (Index k = 0; k < size(); ++k) {
       Complex& gain = gains_[first() + k];
       gain = (summed_ ? gain : 0) + fringes_[k] / static_cast<double>(fringes_.size());
-      action_[first() + k] = setting(std::conj(gain));
     }
     second_half_ = !second_half_;
     start_pass();

@@ -81,6 +81,13 @@ class BeamModel {
     slope.add(soft(power.mean), {weight * found.score, weight * found.information});
   }
 
+  /// Takes in a block's mean reading. One that is surely brighter than random patterns shows that
+  /// the beam is not blocked.
+  void add_level(FieldPower reference, Power read) {
+    if (level.is_bright(read)) loyalty_ = (std::min)(loyalty_, guess_log_odds);
+    level.add(reference, read);
+  }
+
   /// Lets `rounds` pass, and fits the priors to what was measured in them.
   void refit(double rounds) {
     gains.refit(rounds);
@@ -110,9 +117,8 @@ class BeamModel {
     for (int k = 0; k < 32; ++k)
       square = std::pow(slope_at(level.calibration() * square * squared(field)), 2);
     const Power power = level.predict({square * squared(field), square * unknown});
-    const double reach =
-        std::log(level.calibration() * square * squared(field) + 1) / (0.5 - slope.exponent());
-    const double bend = power.mean * power.mean * reach * reach * slope.exponent_variance();
+    const double bend =
+        std::pow(power.mean - level.dark(), 2) * slope.doubt(square / (last_slope * last_slope));
     return {zero_ - unit_ * power.mean, unit_ * std::sqrt(power.variance + bend)};
   }
 

@@ -62,7 +62,7 @@ class CommonPhase {
     const Hardware* hardware = nullptr;
     double margin = 1;
     Complex best;
-    double amplitude = 0;
+    double amplitude = -1;
   };
 
   Tangent touch(Search& search, Complex phase) const {
@@ -79,7 +79,7 @@ class CommonPhase {
       if (next < std::exchange(last, next) - 1) field += times(value, sorted_.back().sum);
     }
     if (const double amplitude = modulus(field); amplitude > search.margin * search.amplitude) {
-      if (search.amplitude > 0) search.best = phasor(std::conj(field));
+      if (search.amplitude >= 0) search.best = phasor(std::conj(field));
       search.amplitude = amplitude;
     }
     return {phase, times(phase, field).real()};

@@ -34,7 +34,7 @@ class Decoder {
     const Power power = model.level.power(pass.reference, read);
     measure_noise(pass, power.mean);
     model.add_slope(power, measure_gains(pass, fit_reference(pass, power)));
-    model.level.add(pass.reference, read);
+    model.add_level(pass.reference, read);
     model.last_slope = pass.slope;
     return true;
   }

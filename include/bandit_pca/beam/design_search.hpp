@@ -45,6 +45,8 @@ struct Outlook {
   double calibration = 1;
   /// The detector's factor on powers.
   double gain = 1;
+  /// The share of the crosstalk that the decoding cannot undo.
+  double crosstalk = 1;
   /// Of the columns, those that are left empty to measure the noise.
   double empty_share = 0;
   int most_order = 2;
@@ -138,7 +140,7 @@ class DesignSearch {
     const double noise = outlook.noise->variance(outlook.gain * played_power(outlook, load)) /
                          (outlook.gain * outlook.gain);
     // The error of the reference's phase does about as much harm as the crosstalk, folded or not.
-    const double crosstalk = (design.folded ? 1 : 2) * load.power.crosstalk();
+    const double crosstalk = (design.folded ? 1 : 2) * outlook.crosstalk * load.power.crosstalk();
     const auto size = static_cast<double>(design.size());
     return 4 * reference_power(outlook, load) * size / (noise + crosstalk) + 1e-100;
   }
@@ -184,7 +186,7 @@ class DesignSearch {
       load.power.unknown += power * sample.belief().covariance.trace();
       chosen[toggled++] = *toggle;
     }
-    design.merit = 0;
+    design.merit = merit(outlook, design, load, 0);
     if (toggled == 0) return design;
 
     const double precision = precision_of(outlook, design, load);

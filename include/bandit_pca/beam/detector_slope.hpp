@@ -12,7 +12,13 @@ namespace bandit_pca::detail {
 class DetectorSlope {
  public:
   [[nodiscard]] double exponent() const { return exponent_; }
-  [[nodiscard]] double exponent_variance() const { return exponent_ == 0 ? 0 : 1 / squares_; }
+
+  /// The relative variance of a power that is extrapolated so far that the squared slope changes by
+  /// `factor`.
+  [[nodiscard]] double doubt(double factor) const {
+    if (exponent_ == 0) return 0;
+    return std::pow(std::log(factor) / (exponent_ * (1 - 2 * exponent_)), 2) / squares_;
+  }
 
   [[nodiscard]] double at(double brightness) const {
     return std::exp(std::clamp(height_ + exponent_ * away(brightness), -12.0, 12.0));

@@ -65,7 +65,7 @@ class DriftRate {
   /// Times 1/d. Nothing faster can be followed.
   static constexpr double fastest = 0.5;
   /// Misses of this many variances, over about so many times d rounds, are a change of the rate.
-  static constexpr double change = 16;
+  static constexpr double change = 25;
   static constexpr double change_window = 4;
 
   [[nodiscard]] double scale() const { return rate() + negligible / (age_ + elements_); }

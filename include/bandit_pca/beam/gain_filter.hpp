@@ -79,7 +79,7 @@ class GainFilter {
       evidence->add(found.probe, found.value, precision);
       evidence->limit(most);
     }
-    const double fresh = signal_share * own / unmeasured;
+    const double fresh = own > untouched * unmeasured && drift() == 0 ? signal_share : 0;
     return {fresh * excess / 2, fresh * fresh / 2};
   }
 
@@ -100,6 +100,8 @@ class GainFilter {
   static constexpr double most_precision = 1e5;
   /// In variances. A larger surprise tells no more of the prior or the drift.
   static constexpr double outlying = 16;
+  /// A part of a gain counts as not measured while it has this share of its prior variance.
+  static constexpr double untouched = 0.8;
   /// Unevenness counts from this many standard errors, and up to this much.
   static constexpr double uneven_significance = 2;
   static constexpr double most_unevenness = 10;

@@ -67,6 +67,11 @@ class LightLevel {
            std::abs(excess) > (excess < 0 ? most_fall : most_rise) * expected(field);
   }
 
+  [[nodiscard]] bool is_bright(Power read) const {
+    const double excess = read.mean - random_level_;
+    return excess > 1 && excess * excess > outlying * (dark_variance_ + read.variance);
+  }
+
   void add(FieldPower field, Power read) {
     const Power found = power(field, read);
     // A bright block tells next to nothing of the dark, and many would only add up their bias.
@@ -114,7 +119,8 @@ class LightLevel {
   [[nodiscard]] double doubt(FieldPower field, Power read) const {
     const double rise = (std::max)(0.0, miss(field, read));
     return (std::max)(speckle_variance(field) + calibration_doubt * std::pow(expected(field), 2),
-                      rise * rise / 4 - 8 * (dark_variance_ + read.variance)) + 1e-30;
+                      rise * rise / 4 - 8 * (dark_variance_ + read.variance)) +
+           1e-30;
   }
 
   friend class Archive;

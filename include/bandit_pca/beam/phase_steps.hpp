@@ -12,7 +12,7 @@ struct PhaseStep {
 };
 
 /// Three steps, or two or four on hardware that has just so many settings. The weights are the
-/// least-squares fit for the settings nearest to each phase, so an offset cancels on any table.
+/// least-squares fit for the settings nearest to ± each phase, so an offset cancels on any table.
 inline std::vector<PhaseStep> phase_steps(const Hardware& hardware) {
   const int count = hardware.corners() == 2 || hardware.corners() == 4 ? hardware.corners() : 3;
   const Complex first =
@@ -20,8 +20,10 @@ inline std::vector<PhaseStep> phase_steps(const Hardware& hardware) {
   std::vector<PhaseStep> steps(count);
   Complex mean;
   for (int k = 0; k < count; ++k) {
-    steps[k].phase = first * std::polar(1.0, 2 * std::numbers::pi * k / count);
-    steps[k].weight = std::conj(hardware.best_for(std::conj(steps[k].phase)).value);
+    // The slight turn breaks ties between settings alike in every step.
+    steps[k].phase = first * std::polar(1.0, 2 * std::numbers::pi * k / count + 1e-9);
+    const Complex gain = std::conj(steps[k].phase);
+    steps[k].weight = std::conj(hardware.best_for(gain).value - hardware.best_for(-gain).value);
     mean += steps[k].weight / static_cast<double>(count);
   }
   double spread = 0;

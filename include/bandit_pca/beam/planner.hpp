@@ -23,11 +23,11 @@ class Planner {
     planned_ = framed_ = 0;
   }
 
-  /// Fills `block`, `pattern` with its row 0, and `seconds` with the toggles' other settings.
-  /// `flying` are the blocks that still await readings.
+  /// Fills `block`, and sets `player` to its row 0. `flying` are the blocks that still await
+  /// readings. `joint` is whether a `JointFit` will follow the decoding.
   template <ComplexScalar Scalar>
   void plan(const Hardware& hardware, const BeamModel& model, std::span<const Block> flying,
-            Block& block, Pattern<Scalar>& pattern, Pattern<Scalar>& seconds, Random& random) {
+            bool joint, Block& block, PatternPlayer<Scalar>& player, Random& random) {
     anticipate(flying);
     find_frame(hardware, model.gains);
     const auto prospect = [&](Index k) {
@@ -36,18 +36,20 @@ class Planner {
     };
 
     block.reference = block.reference_variance = 0;
+    player.start();
     FieldPower gains;
     for (Index k = 0; k < dimension(); ++k) {
       const Prospect element = prospect(k);
-      pattern.set(k, hardware, element.held());
+      player.pattern().set(k, hardware, element.held());
       ranking_.set(k, element.gain(design_.precision));
       add_to_reference(block, element, element.held().value, 1);
       gains.known += element.stake() * element.stake();
       gains.unknown += element.belief().covariance.trace();
     }
     ranking_.sort(random);
-    design_ = search_.best(look_out(hardware, model, modulus(block.reference), gains), design_,
-                           [&](Index rank) { return prospect(ranking_[rank]); });
+    Outlook outlook = look_out(hardware, model, modulus(block.reference), gains);
+    if (joint) outlook.crosstalk = joint_crosstalk;
+    design_ = search_.best(outlook, design_, [&](Index rank) { return prospect(ranking_[rank]); });
     most_order_ = (std::max)(most_order_, design_.order + 1);
     planned_ += static_cast<double>(design_.size());
 
@@ -56,8 +58,7 @@ class Planner {
       std::optional<Toggle> toggle = element.toggle(hardware, design_.precision, design_.price);
       if (!toggle) continue;
       if (random.bits() % 2 == 0) std::swap(toggle->first, toggle->second);
-      pattern.set(k, hardware, toggle->first);
-      seconds.set(block.toggles(), hardware, toggle->second);
+      player.add_toggle(k, hardware, toggle->first, toggle->second);
       block.columns.push_back({k, std::complex<float>(toggle->half_step())});
       add_to_reference(block, element, element.held().value, -1);
       add_to_reference(block, element, toggle->middle(), 1);
@@ -79,6 +80,8 @@ class Planner {
  private:
   /// A block lasts at most this share of τ.
   static constexpr double most_staleness = 0.125;
+  /// The share of the crosstalk that a `JointFit` leaves.
+  static constexpr double joint_crosstalk = 0.2;
   /// For a beam in use, factors on the two horizons. Higher ones probe harder.
   static constexpr double drift_horizon = 0.7;
   static constexpr double steady_horizon = 0.75;

@@ -165,6 +165,8 @@ inline std::vector<Group> groups() {
         {"photons-8", 8, ten},
         {"photons-15", 15, ten},
         {"photons-100", 100, ten},
+        {"photons-30", 30, ten},
+        {"dim-12", 12, {.counts = 1}},
         {"2-bit-8", 8, two_bit},
         {"1-bit-50", 50, one_bit},
         {"table", 200, {.settings = measured_table(16, 0.75, 0.4), .counts = 10}}}},
@@ -194,40 +196,6 @@ inline std::vector<Group> groups() {
         {"three-photon", 128, {.flicker = 0.01}, one, power_law(3)},
         {"dim-20", 20, {.counts = 0.3}},
         {"spikes", 300, {.read_noise = 2}, one, faulty(0.03, 5, 0)}}}};
-}
-
-/// A rig and its meter, round by round.
-class Bench {
- public:
-  Bench(const Setup& setup, int seed)
-      : rig(setup.rig(seed)), meter_(setup.meter), random_(seed, 6) {}
-
-  double loss(const Rig::Action& pattern) {
-    return -meter_(rig, -rig.respond(pattern).loss, round_++, random_);
-  }
-
-  template <class Learner>
-  void play(Learner& learner, Index rounds) {
-    for (Index t = 0; t < rounds; ++t) learner.update(loss(learner.predict()));
-  }
-
-  Rig rig;
-
- private:
-  Meter meter_;
-  bp::Random random_;
-  double round_ = 0;
-};
-
-/// The readings over d until `best()` has 0.9 of the most power, to within 2%, or else infinity.
-template <class Learner>
-double readings_to_focus(Learner& learner, Bench& bench, double most = 400) {
-  const auto d = static_cast<double>(learner.dimension());
-  while (bench.rig.share(learner.best()) < 0.9) {
-    if (learner.rounds() > most * d) return std::numeric_limits<double>::infinity();
-    bench.play(learner, 1 + learner.rounds() / 50);
-  }
-  return learner.rounds() / d;
 }
 
 }  // namespace arena::beams
