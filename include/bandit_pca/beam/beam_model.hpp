@@ -46,8 +46,9 @@ class BeamModel {
   /// it takes readings that are well on the way to a focus to displace that pattern.
   void start_from_best(const Hardware& hardware, CommonPhase& search) {
     const auto best = best_settings(hardware, search);
+    const bool wary = loyalty_ != second_trial;
     start_from(hardware, [&](Index k) { return best(k).value; });
-    loyalty_ += static_cast<double>(gains.dimension());
+    if (wary) loyalty_ += static_cast<double>(gains.dimension());
   }
 
   [[nodiscard]] bool guessed() const { return loyalty_ > 0; }
@@ -81,11 +82,12 @@ class BeamModel {
     slope.add(soft(power.mean), {weight * found.score, weight * found.information});
   }
 
-  /// Takes in a block's mean reading. One that is surely brighter than random patterns shows that
-  /// the beam is not blocked.
-  void add_level(FieldPower reference, Power read) {
-    if (level.is_bright(read)) loyalty_ = (std::min)(loyalty_, guess_log_odds);
-    level.add(reference, read);
+  /// Takes in a block's mean reading. Tells whether it is the first light since a start whose own
+  /// pattern read dark. The beam may then have been blocked, and that pattern deserves a new trial.
+  bool finds_light(Power read) {
+    if (loyalty_ <= guess_log_odds || !level.is_bright(read)) return false;
+    loyalty_ = start_level_ > clearly_bright ? guess_log_odds : second_trial;
+    return loyalty_ == second_trial;
   }
 
   /// Lets `rounds` pass, and fits the priors to what was measured in them.
@@ -97,7 +99,7 @@ class BeamModel {
     // as the brightest of a few speckles has.
     const double power = start_level_ + level.speckle();
     const double likely = std::clamp(power, level.speckle() / 2, 3 * level.speckle());
-    gains.limit_amplitude(std::sqrt((std::max)(power - 3, likely)) / overlap_);
+    gains.limit_amplitude(std::sqrt((std::max)(power - clearly_bright, likely)) / overlap_);
   }
 
   /// The loss of the pattern of `setting(k)`.
@@ -137,6 +139,9 @@ class BeamModel {
   static constexpr double guard_memory = 1e4;
   /// Higher keeps a good guess safer, and a poor one longer.
   static constexpr double guess_log_odds = 6;
+  static constexpr double second_trial = 1e300;
+  /// In spreads of the opening.
+  static constexpr double clearly_bright = 3;
 
   template <std::invocable<Index> Direction>
   void restart(const Hardware& hardware, Direction direction) {

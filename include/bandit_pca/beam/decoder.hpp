@@ -30,11 +30,11 @@ class Decoder {
     const double doubt = 0.1 + 1 / static_cast<double>(1 + block.toggles());
     const Power read{pass.level - pass.toggles.unknown,
                      pass.noise / pass.used + doubt * std::pow(pass.toggles.unknown, 2)};
-    if (model.level.contradicts(pass.reference, read)) return false;
+    if (model.level.contradicts(pass.reference, read) || model.finds_light(read)) return false;
     const Power power = model.level.power(pass.reference, read);
     measure_noise(pass, power.mean);
     model.add_slope(power, measure_gains(pass, fit_reference(pass, power)));
-    model.add_level(pass.reference, read);
+    model.level.add(pass.reference, read);
     model.last_slope = pass.slope;
     return true;
   }
