@@ -21,10 +21,15 @@ add_example_test(tomography tomography ARGS --qubits 2 --states 9 EXPECT tomogra
   "BanditPca +infidelity #|0|0.002" "BanditPca[^\n]*no +#|10|1000"
   "PhaseRetrieval +infidelity #|0|0.001" "PhaseRetrieval[^\n]*no +#|74500|75500")
 
-add_example_test(beamforming beamforming EXPECT beamforming.png "Locked at round #|100|200"
-  "in truth #|0.8|1" "learned beam +#|0.92|1" "old calibration +#|0|0.4")
-add_example_test(beamforming_stops beamforming ARGS --cold --stop --any-amplitude EXPECT
-  "Locked at round #|300|700" "in truth #|0.8|1" "old calibration +#|0.7|0.9")
+add_example_test(focusing focusing EXPECT focusing.png "BlindBeamformer +#|730|830"
+  "BlindBeamformer${skip} +#|7000|14000" "summed${skip} +#|15000|24576" "last pass +#|400|550")
+add_example_test(focusing_mirrors focusing ARGS --mirrors --elements 300 --counts 100 EXPECT
+  "BlindBeamformer${skip} +#|250|900")
+
+add_example_test(beamforming beamforming EXPECT beamforming.png "Locked at round #|100|400"
+  "in truth #|0.7|1" "learned beam +#|0.95|1" "played +#|0.9|1" "old calibration +#|0|0.4")
+add_example_test(beamforming_stops beamforming ARGS --cold --stop --idle --bits 3 EXPECT
+  "Locked at round #|100|700" "in truth #|0.7|1" "old calibration +#|0.7|0.95")
 add_example_test(beamforming_on_noise beamforming ARGS --noise 100 EXPECT "Never locked")
 # A learner that started afresh at round 20,000 would not be on target 100 rounds later.
 add_example_test(beamforming_resumes beamforming

@@ -1,6 +1,6 @@
 #include <bandit_pca/beam/common_phase.hpp>
 #include <bandit_pca/beam/gain_filter.hpp>
-#include <bandit_pca/beam/noise_curve.hpp>
+#include <bandit_pca/beam/noise_law.hpp>
 #include <bandit_pca/beam/pattern_player.hpp>
 #include <bandit_pca/beam/phase_steps.hpp>
 #include <bandit_pca/beam/ranking.hpp>
@@ -154,10 +154,10 @@ TEST_CASE("the filter finds the gains' scale and their rate of drift") {
   }
 }
 
-TEST_CASE("the noise curve tells read noise, shot noise and flicker apart") {
+TEST_CASE("the noise law tells read noise, shot noise and flicker apart") {
   bp::Random random(5, 2);
   for (const double exponent : {0, 1, 2}) {
-    bp::detail::NoiseCurve curve;
+    bp::detail::NoiseLaw curve;
     for (int batch = 0; batch < 200; ++batch) {
       const double brightness = std::exp2(batch % 6);
       for (int k = 0; k < 10; ++k)

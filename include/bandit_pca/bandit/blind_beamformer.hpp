@@ -134,15 +134,15 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
  private:
   using Complex = detail::Complex;
   using Block = detail::Block;
-  using Opening = detail::BeamOpening;
+  using WarmUp = detail::BeamWarmUp;
 
   /// Writes the next probe into the player's pattern.
   detail::Place draw(bool aside) {
     player_.work(aside);
     if (blocks_.exhausted()) begin_block();
     const Block& block = blocks_.current();
-    if (block.opening) {
-      draw_opening(block, player_.pattern());
+    if (block.warm_up) {
+      draw_warm_up(block, player_.pattern());
     } else {
       player_.move(block, block.row(block.issued));
     }
@@ -151,9 +151,9 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
     return place;
   }
 
-  [[gnu::noinline]] void draw_opening(const Block& block, detail::Pattern<Scalar>& pattern) const {
-    const bool guess = model_.guessed() && block.issued < Opening::guesses;
-    Random random = Opening::random(block, block.issued);
+  [[gnu::noinline]] void draw_warm_up(const Block& block, detail::Pattern<Scalar>& pattern) const {
+    const bool guess = model_.guessed() && block.issued < WarmUp::guesses;
+    Random random = WarmUp::random(block, block.issued);
     for (Index k = 0; k < dimension(); ++k) {
       pattern.set(k, hardware_,
                   guess ? hardware_.best_for(model_.gains.direction(k)) : hardware_.any(random));
@@ -164,13 +164,14 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
     for (Block& block : blocks_.all()) {
       if (blocks_.overdue(block)) close(block);
     }
-    const bool opening = !model_.opened() && !blocks_.any([](const Block& b) { return b.opening; });
-    const bool news = model_.opened() && blocks_.any([](const Block& b) { return b.ended > 0; });
+    const bool warm_up =
+        !model_.warmed_up() && !blocks_.any([](const Block& b) { return b.warm_up; });
+    const bool news = model_.warmed_up() && blocks_.any([](const Block& b) { return b.ended > 0; });
     const auto latest = news ? std::optional(latest_model()) : std::nullopt;
-    Block& block = blocks_.begin(opening, random_.bits());
-    if (opening) {
+    Block& block = blocks_.begin(warm_up, random_.bits());
+    if (warm_up) {
       early_.restart(block.first_probe);
-      return block.resize(Opening::size(dimension(), model_.guessed()));
+      return block.resize(WarmUp::size(dimension(), model_.guessed()));
     }
     planner_.plan(hardware_, latest ? *latest : model_, blocks_.all(), early_.complete(), block,
                   player_, random_);
@@ -184,10 +185,10 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
     if (Block* complete = blocks_.end(place, loss)) close(*complete);
   }
 
-  /// Blocks that are complete before the opening wait for it.
+  /// Blocks that are complete before the warm-up wait for it.
   [[gnu::noinline]] void close(Block& block) {
-    if (block.opening) return open(block);
-    if (model_.opened()) learn(block);
+    if (block.warm_up) return end_warm_up(block);
+    if (model_.warmed_up()) learn(block);
   }
 
   void learn(Block& block) {
@@ -197,21 +198,21 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
     model_.refit(static_cast<double>(block.size()));
   }
 
-  void open(Block& block) {
+  void end_warm_up(Block& block) {
     block.open = false;
-    std::optional<Opening> opening = Opening::of(block, model_.guessed());
-    if (!opening) {
+    std::optional<WarmUp> warm_up = WarmUp::of(block, model_.guessed());
+    if (!warm_up) {
       planner_.restart();
       return blocks_.close_all();
     }
     // Blocks that are in flight were laid out about the old start, which must then stay.
     if (!model_.guessed() && blocks_.any([](const Block&) { return true; })) {
-      opening->start_loss.reset();
+      warm_up->start_loss.reset();
     } else if (!model_.guessed()) {
-      Random brightest = Opening::random(block, opening->brightest);
+      Random brightest = WarmUp::random(block, warm_up->brightest);
       model_.start_at_random(hardware_, brightest);
     }
-    const double growth = model_.open(*opening);
+    const double growth = model_.set_scale(*warm_up);
     for (Block& early : blocks_.all()) {
       if (!early.open) continue;
       early.reference *= growth;
@@ -229,11 +230,11 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
   /// The model, taught the readings of the blocks that are still open.
   [[nodiscard]] detail::BeamModel latest_model() const {
     detail::BeamModel model = model_;
-    if (!model.opened()) return model;
+    if (!model.warmed_up()) return model;
     detail::Decoder decoder;
     bool plain = true;
     for (const Block& block : blocks_.all()) {
-      if (block.open && !block.opening) plain = decoder.decode(block, model) && plain;
+      if (block.open && !block.warm_up) plain = decoder.decode(block, model) && plain;
     }
     if (plain && early_.complete()) detail::JointFit(dimension()).refine(early_, model);
     return model;

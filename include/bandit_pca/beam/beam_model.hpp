@@ -4,8 +4,8 @@
 #include <bandit_pca/beam/detector_slope.hpp>
 #include <bandit_pca/beam/gain_filter.hpp>
 #include <bandit_pca/beam/light_level.hpp>
-#include <bandit_pca/beam/noise_curve.hpp>
-#include <bandit_pca/beam/opening.hpp>
+#include <bandit_pca/beam/noise_law.hpp>
+#include <bandit_pca/beam/warm_up.hpp>
 #include <bandit_pca/readings/glitch_guard.hpp>
 #include <bandit_pca/readings/loss_estimate.hpp>
 
@@ -13,7 +13,7 @@ namespace bandit_pca::detail {
 
 /// All that a beamformer believes of its rig: the gains, and the detector behind them.
 ///
-/// It counts power from the opening's mean, in units of its spread, so that neither the offset nor
+/// It counts power from the warm-up's mean, in units of its spread, so that neither the offset nor
 /// the scale of the losses matters.
 class BeamModel {
  public:
@@ -52,17 +52,17 @@ class BeamModel {
   }
 
   [[nodiscard]] bool guessed() const { return loyalty_ > 0; }
-  [[nodiscard]] bool opened() const { return unit_ > 0; }
+  [[nodiscard]] bool warmed_up() const { return unit_ > 0; }
 
-  /// Takes the scale from the opening. Gives the factor by which the starting pattern's believed
+  /// Takes the scale from the warm-up. Gives the factor by which the starting pattern's believed
   /// field grew.
-  double open(const BeamOpening& opening) {
-    zero_ = opening.mean_loss;
-    unit_ = opening.deviation;
-    start_level_ = (std::max)(power_of(opening.start_loss.value_or(zero_)), -0.5);
+  double set_scale(const BeamWarmUp& warm_up) {
+    zero_ = warm_up.mean_loss;
+    unit_ = warm_up.deviation;
+    start_level_ = (std::max)(power_of(warm_up.start_loss.value_or(zero_)), -0.5);
     const double amplitude = std::sqrt(start_level_ + 1);
     gains.set_prior(amplitude / overlap_, 1 / contrast_);
-    level = LightLevel(opening.patterns);
+    level = LightLevel(warm_up.patterns);
     guard.restart(0);
     return amplitude;
   }
@@ -105,7 +105,7 @@ class BeamModel {
   /// The loss of the pattern of `setting(k)`.
   template <std::invocable<Index> Setting>
   [[nodiscard]] LossEstimate loss_of(Setting setting) const {
-    if (!opened()) return {zero_, std::numeric_limits<double>::infinity()};
+    if (!warmed_up()) return {zero_, std::numeric_limits<double>::infinity()};
     Complex field;
     double unknown = 0;
     for (Index k = 0; k < gains.dimension(); ++k) {
@@ -125,7 +125,7 @@ class BeamModel {
   }
 
   GainFilter gains;
-  NoiseCurve noise;
+  NoiseLaw noise;
   LightLevel level;
   DetectorSlope slope;
   GlitchGuard guard;
@@ -140,7 +140,7 @@ class BeamModel {
   /// Higher keeps a good guess safer, and a poor one longer.
   static constexpr double guess_log_odds = 6;
   static constexpr double second_trial = 1e300;
-  /// In spreads of the opening.
+  /// In spreads of the warm-up.
   static constexpr double clearly_bright = 3;
 
   template <std::invocable<Index> Direction>
@@ -172,14 +172,14 @@ class BeamModel {
   }
 
   double zero_ = 0;
-  /// 0 until the opening is over.
+  /// 0 until the warm-up is over.
   double unit_ = 0;
   /// What the starting pattern read.
   double start_level_ = 0;
   /// The starting pattern's field, if the gains were just their expected directions, over d.
   double overlap_ = 1;
   double contrast_ = 1;
-  /// The best pattern is the guess until the gains' `log_odds` reach this. 0 if there is no guess.
+  /// The best pattern is the guess until the gains' `log_odds` limit this. 0 if there is no guess.
   double loyalty_ = 0;
 };
 

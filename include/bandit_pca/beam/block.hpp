@@ -49,7 +49,7 @@ struct Block {
 
   [[nodiscard]] bool valid(Index dimension) const {
     const auto inside = [=](const Column& at) { return at.element >= 0 && at.element < dimension; };
-    const bool shaped = opening ? size() <= most_opening && toggles() == 0
+    const bool shaped = warm_up ? size() <= most_warm_up && toggles() == 0
                                 : size() >= 4 && std::has_single_bit(losses.size());
     return shaped && toggles() < size() && toggles() <= dimension &&
            answered.size() == losses.size() && issued >= 0 && issued <= size() && is_count(ended) &&
@@ -58,16 +58,16 @@ struct Block {
   }
 
   void fields(Archive& archive) {
-    archive(open, opening, seed, reference, reference_variance, precision, columns, losses,
+    archive(open, warm_up, seed, reference, reference_variance, precision, columns, losses,
             answered, first_probe, issued, ended, heard_at);
   }
 
-  static constexpr Index most_opening = 35;
+  static constexpr Index most_warm_up = 35;
 
   /// Whether it is still to be decoded.
   bool open = false;
-  /// An opening block plays the guess and random patterns, and toggles nothing.
-  bool opening = false;
+  /// A warm-up block plays the guess and random patterns, and toggles nothing.
+  bool warm_up = false;
   std::uint64_t seed = 0;
   /// The field of the mean pattern, as it was believed to be.
   Complex reference;

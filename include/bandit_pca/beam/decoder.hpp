@@ -44,7 +44,7 @@ class Decoder {
   static constexpr int least_readings = 3;
   /// The guard's deviation is widened by this, as a true reading that it caps is signal lost.
   static constexpr double guard_margin = 1.3;
-  /// In empty columns: the weight of the noise curve against one block's own noise.
+  /// In empty columns: the weight of the noise law against one block's own noise.
   static constexpr double curve_weight = 4;
 
   /// What is known so far of the block at hand.
@@ -203,7 +203,7 @@ class Decoder {
     const auto factor = static_cast<float>(grown.crosstalk() / (pass.toggles.crosstalk() + 1e-100));
     for (float& variance : crosstalk_) variance *= factor;
 
-    NoiseCurve& curve = pass.model->noise;
+    NoiseLaw& curve = pass.model->noise;
     const double brightness = reference_power + pass.toggles.known + pass.toggles.unknown;
     for (Index j = block.toggles(); j < end; ++j) {
       const double crosstalk = pass.used * crosstalk_[block.column(j)] + pass.missing;

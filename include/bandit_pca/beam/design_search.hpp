@@ -2,7 +2,7 @@
 
 #include <array>
 #include <bandit_pca/beam/light_level.hpp>
-#include <bandit_pca/beam/noise_curve.hpp>
+#include <bandit_pca/beam/noise_law.hpp>
 #include <bandit_pca/beam/prospect.hpp>
 #include <span>
 
@@ -38,7 +38,7 @@ struct Design {
 /// What a design is chosen for.
 struct Outlook {
   const Hardware* hardware = nullptr;
-  const NoiseCurve* noise = nullptr;
+  const NoiseLaw* noise = nullptr;
   Index dimension = 1;
   /// The believed amplitude of the held pattern, and the factor that calibrates its power.
   double amplitude = 0;

@@ -5,7 +5,7 @@
 
 namespace bandit_pca::detail {
 
-/// The first patterns and readings of a small array, from its opening on.
+/// The first patterns and readings of a small array, from its warm-up on.
 class EarlyReadings {
  public:
   /// `JointFit` takes O(d³), and gains less the larger d is.
@@ -39,7 +39,7 @@ class EarlyReadings {
     }
   }
 
-  /// Whether these are all the readings since the opening.
+  /// Whether these are all the readings since the warm-up.
   [[nodiscard]] bool complete() const { return complete_; }
   [[nodiscard]] Index size() const { return patterns_.cols(); }
   [[nodiscard]] Complex setting(Index k, Index probe) const { return Complex(patterns_(k, probe)); }
@@ -68,7 +68,7 @@ class EarlyReadings {
 /// Fits the gains and the dark level to all of `EarlyReadings` at once, by Gauss–Newton steps.
 ///
 /// With few elements a reference is never much brighter than its own error, so decoding block by
-/// block wastes a good part of the readings. This fit also uses the opening, each block's mean and
+/// block wastes a good part of the readings. This fit also uses the warm-up, each block's mean and
 /// empty columns, and the square terms.
 class JointFit {
  public:

@@ -23,13 +23,13 @@ struct FieldPower {
 
 /// The reading in the dark, and how the light that is read compares with what was believed.
 ///
-/// Readings count from the opening's mean, in units of its spread.
+/// Readings count from the warm-up's mean, in units of its spread.
 class LightLevel {
  public:
-  /// After an opening with so many random patterns.
+  /// After a warm-up with so many random patterns.
   explicit LightLevel(double patterns = 1) : dark_variance_(2 / patterns) {}
 
-  /// Random patterns have this mean power. It is also their spread, which the opening bounds.
+  /// Random patterns have this mean power. It is also their spread, which the warm-up bounds.
   void set_speckle(double power) { speckle_ = (std::min)(power, 1.0); }
   [[nodiscard]] double speckle() const { return speckle_; }
   [[nodiscard]] double dark() const { return random_level_ - speckle_; }
@@ -60,8 +60,8 @@ class LightLevel {
     const double excess = miss(field, read);
     const double variance = dark_variance_ + read.variance + speckle_variance(field);
     if (calibration_error_ > proven) {
-      const double reach = excess < 0 ? 1 : unproven_rise;
-      return std::abs(excess) > reach * (expected(field) + std::sqrt(outlying * (variance + 1)));
+      const double limit = excess < 0 ? 1 : unproven_rise;
+      return std::abs(excess) > limit * (expected(field) + std::sqrt(outlying * (variance + 1)));
     }
     return excess * excess > outlying * variance &&
            std::abs(excess) > (excess < 0 ? most_fall : most_rise) * expected(field);

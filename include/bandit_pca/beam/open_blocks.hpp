@@ -22,7 +22,7 @@ struct Place {
 class OpenBlocks {
  public:
   explicit OpenBlocks(Index dimension) : dimension_(dimension), blocks_(1) {
-    const Index most = (std::max)(most_block_size(dimension), Block::most_opening);
+    const Index most = (std::max)(most_block_size(dimension), Block::most_warm_up);
     blocks_[0].columns.reserve((std::min)(most, dimension));
     blocks_[0].losses.reserve(most);
     blocks_[0].answered.reserve(most);
@@ -39,13 +39,13 @@ class OpenBlocks {
   }
 
   /// Makes an empty block the current one.
-  Block& begin(bool opening, std::uint64_t seed) {
+  Block& begin(bool warm_up, std::uint64_t seed) {
     current_ = 0;
     while (current_ < blocks_.size() && current().open) ++current_;
     if (current_ == blocks_.size()) blocks_.emplace_back();
     Block& block = current();
     block.open = true;
-    block.opening = opening;
+    block.warm_up = warm_up;
     block.seed = seed;
     block.columns.clear();
     block.first_probe = issued_;
@@ -69,8 +69,8 @@ class OpenBlocks {
     block.answered[offset] = loss ? 1 : 0;
     block.heard_at = issued_;
     latest_ended_ = (std::max)(latest_ended_, place.probe);
-    // Nothing can be decoded without the opening, so it does not wait for its last stragglers.
-    const bool overtaken = block.opening && latest_ended_ >= block.first_probe + block.size();
+    // Nothing can be decoded without the warm-up, so it does not wait for its last stragglers.
+    const bool overtaken = block.warm_up && latest_ended_ >= block.first_probe + block.size();
     return ++block.ended >= block.size() - (overtaken ? block.size() / 4 : 0) ? &block : nullptr;
   }
 

@@ -6,7 +6,7 @@ namespace bandit_pca::detail {
 
 /// The variance of a reading against its brightness L, as a + bL + cL²: read noise, shot noise and
 /// flicker. The curve is fitted to a `NoiseModel` with a level for each octave of L.
-class NoiseCurve {
+class NoiseLaw {
  public:
   /// `crosstalk` is the part of the residual's variance that is known not to be noise.
   void add(double brightness, double residual, double crosstalk) {
@@ -79,7 +79,7 @@ class NoiseCurve {
     for (const double term : terms_) archive.require(term > 0);
   }
 
-  /// Until there are residuals, the noise is a quarter of the opening's spread.
+  /// Until there are residuals, the noise is a quarter of the warm-up's spread.
   std::array<double, 3> terms_{0.03, 0.03, 0.0003};
   double rounding_ = 0;
   double count_ = 0;

@@ -9,58 +9,58 @@ namespace bandit_pca::detail {
 
 /// The first block plays the guess, if there is one, and then random patterns. Those give the level
 /// and the scale of the readings, and the brightest of them is a start if there is no guess.
-struct BeamOpening {
+struct BeamWarmUp {
   /// Readings of a guess. Their median survives a glitch.
   static constexpr Index guesses = 3;
 
   static Index size(Index dimension, bool guessed) {
     const auto patterns = static_cast<Index>(std::sqrt(static_cast<double>(dimension)) / 2);
-    return std::clamp<Index>(patterns, 3, Block::most_opening - guesses) + (guessed ? guesses : 0);
+    return std::clamp<Index>(patterns, 3, Block::most_warm_up - guesses) + (guessed ? guesses : 0);
   }
 
   /// The draws of one random pattern.
   static Random random(const Block& block, Index place) { return Random(block.seed, place); }
 
   /// Nothing, if the random patterns all read the same.
-  static std::optional<BeamOpening> of(const Block& block, bool guessed) {
-    std::array<double, Block::most_opening> losses{};
+  static std::optional<BeamWarmUp> of(const Block& block, bool guessed) {
+    std::array<double, Block::most_warm_up> losses{};
     std::size_t count = 0;
-    const auto gather = [&](Index from, Index to) {
+    const auto collect = [&](Index from, Index to) {
       count = 0;
       for (Index place = from; place < (std::min)(to, block.size()); ++place) {
         if (block.answered[place] != 0) losses[count++] = block.losses[place];
       }
     };
-    BeamOpening opening;
-    gather(0, guessed ? guesses : 0);
-    if (count > 0) opening.start_loss = median(losses, count);
-    gather(guessed ? guesses : 0, block.size());
+    BeamWarmUp warm_up;
+    collect(0, guessed ? guesses : 0);
+    if (count > 0) warm_up.start_loss = median(losses, count);
+    collect(guessed ? guesses : 0, block.size());
     if (count < 2) return std::nullopt;
 
     const double centre = median(losses, count);
-    const double reach = wild * spread(losses, centre, count);
-    const auto tame = [&](double loss) {
-      return reach > 0 ? std::clamp(loss - centre, -reach, reach) : loss - centre;
+    const double limit = wild * spread(losses, centre, count);
+    const auto clipped = [&](double loss) {
+      return limit > 0 ? std::clamp(loss - centre, -limit, limit) : loss - centre;
     };
     double sum = 0;
     double squares = 0;
     for (std::size_t k = 0; k < count; ++k) {
-      sum += tame(losses[k]);
-      squares += tame(losses[k]) * tame(losses[k]);
+      sum += clipped(losses[k]);
+      squares += clipped(losses[k]) * clipped(losses[k]);
     }
-    opening.patterns = static_cast<double>(count);
-    opening.mean_loss = centre + sum / opening.patterns;
-    opening.deviation =
-        std::sqrt((squares - sum * sum / opening.patterns) / (opening.patterns - 1));
-    if (opening.deviation < 1e-150) return std::nullopt;
+    warm_up.patterns = static_cast<double>(count);
+    warm_up.mean_loss = centre + sum / warm_up.patterns;
+    warm_up.deviation =
+        std::sqrt((squares - sum * sum / warm_up.patterns) / (warm_up.patterns - 1));
+    if (warm_up.deviation < 1e-150) return std::nullopt;
 
     for (Index place = 0; !guessed && place < block.size(); ++place) {
-      const double loss = centre + tame(block.losses[place]);
-      if (block.answered[place] == 0 || loss >= opening.start_loss.value_or(2 * max_loss)) continue;
-      opening.start_loss = loss;
-      opening.brightest = place;
+      const double loss = centre + clipped(block.losses[place]);
+      if (block.answered[place] == 0 || loss >= warm_up.start_loss.value_or(2 * max_loss)) continue;
+      warm_up.start_loss = loss;
+      warm_up.brightest = place;
     }
-    return opening;
+    return warm_up;
   }
 
   /// Of the random patterns.
