@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bandit_pca/core/arguments.hpp>
 #include <bandit_pca/core/loops.hpp>
+#include <bandit_pca/kernels/reciprocal_sums.hpp>
 #include <cmath>
 
 namespace bandit_pca {
@@ -16,9 +17,8 @@ inline double log_det_shift(const Vector<double>& gaps, double start, double las
   const auto most = static_cast<double>(gaps.size());
   double shift = std::clamp(start, 1.0, most);
   for (int pass = 0; pass < 100; ++pass) {
-    const auto weights = (gaps.array() + shift).inverse();
-    const double sum = weights.sum();
-    const double step = sum * (sum - 1) / weights.square().sum();
+    const auto [sum, square] = reciprocal_sums(gaps, shift);
+    const double step = sum * (sum - 1) / square;
     shift = std::clamp(shift + step, 1.0, most);
     if (std::abs(step) < last_step * shift) break;
   }
