@@ -30,7 +30,7 @@ struct Folder {
 
 /// New states go to the last.
 std::vector<Folder> folders() {
-  return {{"format1", 4, 1'237, 0}, {"format1-trained", 20, 100'003, 1}};
+  return {{"format1", 4, 1'237, 0}, {"format1-trained", 20, 100'003, 1}, {"format2", 6, 10'007, 1}};
 }
 
 /// How much of `target` an action holds.
