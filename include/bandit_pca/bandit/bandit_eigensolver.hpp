@@ -55,6 +55,8 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
                              const Options& options = {})
       : BanditEigensolver(detail::Shape{basis.unitary.rows(), rank}, options.seed) {
     detail::copy_unitary(basis.unitary, system_.vectors());
+    guessed_ = dimension();
+    patience_ = static_cast<double>(2 * parts * dimension());
   }
 
   /// The guess may have fewer columns than `rank`, or more. Its strength is by default 10d a
@@ -139,6 +141,8 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   static constexpr int parts = real_parts<Scalar>;
   /// Readings between reviews: half a sweep, and in few dimensions up to this many, to save time.
   static constexpr double long_period = 128;
+  /// The fewest readings from one shift of the level to the next.
+  static constexpr std::int64_t least_calm = 500;
 
   /// In the standard basis.
   BanditEigensolver(detail::Shape shape, Seed seed)
@@ -146,6 +150,7 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
         filter_(shape.dimension, shape.rank, Eigen::NumTraits<Scalar>::epsilon()),
         sweeps_(shape.dimension, filter_.table().rows()),
         bars_(filter_.table().rows()),
+        screen_(shape.dimension),
         tickets_(seed),
         action_(detail::filled(shape.dimension, Scalar{})),
         random_(seed) {}
@@ -231,6 +236,12 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     if (!screen_.guard().capped() || std::abs(gain - expected) < filter_.range() / 16) {
       return screen_.restart(gain);
     }
+    // A level that shifts again at once is noise, such as hum.
+    if (rounds_ - opened_ < least_calm) {
+      filter_.widen(gain - expected);
+      return screen_.restart(gain);
+    }
+    opened_ = rounds_;
     opening_ = true;
     first_ = {};
     guessed_ = dimension();
@@ -247,7 +258,7 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     // What is learned of a rival bears on the leader next to it.
     if (sweeps_.row() >= rank()) bars_.survey(filter_, rank() - 1);
     bars_.total(filter_);
-    const double memory = filter_.row(0).memory();
+    const double memory = filter_.residuals(0).memory();
     period_ = (std::max)(parts * dimension() / 2,
                          static_cast<Index>(std::clamp(memory / 32, 4.0, long_period)));
   }
@@ -272,7 +283,7 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     const detail::Gains& gains = filter_.gains();
     const double deficit = i < gains.tracked() ? bars_.deficit(i) : 0;
     return {filter_.units().loss(gains[i]),
-            filter_.units().unit * std::hypot(std::sqrt(gains.variance(i, 1, i, 0)), deficit)};
+            filter_.units().unit * std::hypot(std::sqrt(gains.variance(i, 1, i, 0)), deficit, screen_.guard().withheld())};
   }
 
   friend class detail::Archive;
@@ -286,7 +297,7 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   static BanditEigensolver blank(detail::Shape shape) { return {shape, Seed{}}; }
 
   void fields(detail::Archive& archive) {
-    archive(system_, filter_, bars_, first_, opening_, guessed_, patience_, tickets_, probe_,
+    archive(system_, filter_, bars_, first_, opening_, opened_, guessed_, patience_, tickets_, probe_,
             pending_, action_, random_, rounds_);
     archive.working([&] { archive(sweeps_, screen_, changes_, unreviewed_, period_, surveyed_); });
     const auto require_valid = [&](const detail::PairProbe& probe) {
@@ -296,6 +307,7 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     tickets_.for_each(require_valid);
     for (const auto& held : first_.held()) require_valid(held.probe);
     archive.require(detail::is_count(rounds_) && guessed_ >= 0 && guessed_ <= dimension());
+    archive.require(opened_ >= -least_calm && opened_ <= rounds_);
     archive.require(unreviewed_ >= 0 && unreviewed_ <= period_ && period_ <= 1'000'000);
     archive.require(surveyed_ >= 0 && surveyed_ < dimension());
   }
@@ -304,12 +316,14 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   Eigensystem<Scalar> system_;
   detail::PairFilter<parts> filter_;
   detail::Sweeps<parts> sweeps_;
-  detail::ErrorBars bars_;
+  detail::ErrorBars<parts> bars_;
   detail::SecondOpinion screen_;
   detail::FirstReadings first_;
   /// Of the readings in `first_`.
   detail::Resolution changes_;
   bool opening_ = true;
+  /// The round of the last shift.
+  std::int64_t opened_ = -least_calm;
   /// The first columns, which `search` leaves alone for `patience_` readings.
   Index guessed_ = 0;
   double patience_ = 0;

@@ -8,6 +8,10 @@
 namespace bandit_pca::detail {
 
 /// Estimates how far the leaders are from the true subspace, one row at a time.
+///
+/// Most of that is the variance of their angles. But an eigenvalue near theirs that no column has
+/// found would leave an error that no residual shows, so it also bounds what may be hidden.
+template <int Parts>
 class ErrorBars {
  public:
   explicit ErrorBars(Index rows) : rows_(rows) {}
@@ -21,120 +25,111 @@ class ErrorBars {
   [[nodiscard]] double hidden() const { return hidden_; }
 
   /// Goes over row i, in O(d).
-  template <int Parts>
   void survey(const PairFilter<Parts>& filter, Index i) {
-    const Gains& gains = filter.gains();
-    const double variance = filter.row(i).entry_variance();
-    const Index k = filter.rank();
+    // A row that has had no sweep of its own has only a guess of its variance.
+    if (filter.sweeps(i) < 0.5 && filter.dimension() > 1) {
+      rows_[i] = {};
+      return;
+    }
+    const double rounding = filter.resolution() * filter.resolution() / 12;
+    const double all = filter.residuals(i).variance();
+    const double variance = (std::max)(filter.row(i).twins.for_entries(all), (std::min)(all, rounding));
     double angles = 0;
     double deficit = 0;
-    for (Index j = (std::max)(i + 1, k); j < filter.dimension(); ++j) {
-      double gap = gains[i] - gains[j];
-      if (j < gains.tracked()) {
-        gap -= doubted * std::sqrt(gains.gap_variance(i, j)) + rival_deficit(filter, j);
-      }
-      gap = (std::max)(gap, 0.0);
+    for (Index j = (std::max)(i + 1, filter.rank()); j < filter.dimension(); ++j) {
+      const PairSetting pair = filter.setting(i, j);
+      const double doubt = j < filter.gains().tracked() ? doubted * std::sqrt(pair.gap_variance) : 0;
+      const double gap = (std::max)(0.0, pair.gap - doubt);
       for (const PairEvidence& part : filter.table()(i, j)) {
-        const double stiffness = (std::min)(part.stiffness, part.count * gap);
-        if (i < k) angles += variance / (gap * stiffness + variance);
-        deficit += variance / (std::max)(part.stiffness, 1e-9 * std::sqrt(variance));
+        angles += variance / (gap * (std::min)(part.stiffness, part.count * gap) + variance);
+        deficit += variance / (part.stiffness + pair.prior_stiffness(part.count + 1e-3));
       }
     }
-    // A row that has had no sweep of its own has only a guess of its variance.
-    const bool swept =
-        2 * filter.row(i).seen() >= static_cast<double>(Parts * (filter.dimension() - 1 - i));
-    rows_[i] = swept
-                   ? Row{.error = angles / (1 + angles),
-                         .deficit = (std::max)(deficit_margin * deficit, filter.row(i).rise() / 2)}
-                   : Row{};
+    rows_[i] = {.error = angles / (1 + angles),
+                .deficit = (std::max)(deficit_margin * deficit, filter.row(i).rise / 2)};
   }
 
   /// Adds up the rows, in O(k).
-  template <int Parts>
   void total(const PairFilter<Parts>& filter) {
-    const Gains& gains = filter.gains();
     const Index k = filter.rank();
     error_ = hidden_ = 0;
     if (k == filter.dimension()) return;
     for (Index i = 0; i < k; ++i) error_ += rows_[i].error;
-    const Index scout = gains.tracked() - 1;
-    if (scout < k) return;
-    const double height = gains[k - 1] - gains.level();
-    if (!(height > 1e-50)) {
-      hidden_ = 1;
-      error_ += (1 - rows_[k - 1].error) * tie_error;
-      return;
-    }
-    // The top of the bulk is no higher than the scout could still rise, nor than the bulk's norm.
-    const double found = (std::max)(0.0, gains[scout] - gains.level());
-    const auto top = [&](double norm) {
-      const double reach = (std::min)(found, norm) + deficit(scout);
-      return (std::min)(1.0, (reliable_bulk(filter) ? (std::min)(reach, norm) : reach) / height);
-    };
-    // With steps that suit a gap 1/x times as wide, an error falls only as T^−2x.
-    const double last = rows_[k - 1].error;
-    const auto creep = [&](double share) {
-      const double pace = (1 - share) * height / filter.cautious_gap(height);
-      return (1 - last) * share * tie_error * std::pow(last, 2 * pace);
-    };
-    const auto bulk = static_cast<double>(filter.dimension() - gains.tracked());
-    const double margin = norm_margin + norm_scatter / std::sqrt(bulk);
-    hidden_ = top(margin * std::sqrt(filter.bulk_norm(gains.spread_bound())));
-    bulk_top_ = hidden_ * height;
-    const double likely = top(norm_margin * std::sqrt(filter.bulk_norm(gains.spread())));
-    // Where old readings keep being discarded, what is left of the error lies along the narrowest
-    // gap.
-    if (filter.row(k - 1).converging())
-      error_ += last * likely / (std::max)(narrowest, (1 - likely) * (1 - likely));
-    error_ += (std::max)(creep(likely), unseen_odds * creep(hidden_));
+    if (filter.gains().tracked() > k) error_ += unseen_error(filter);
   }
 
  private:
   /// A gap to a rival counts as this many standard errors less than it seems.
   static constexpr double doubted = 2;
-  /// The error that a tie with a hidden eigenvalue leaves.
-  static constexpr double tie_error = 0.5;
-  /// The chance of a tie that nothing suggests and nothing yet rules out.
-  static constexpr double unseen_odds = 0.15;
-  /// The spread of the gains gives the norm of one spike only roughly.
-  static constexpr double norm_margin = 1.2;
-  static constexpr double narrowest = 0.05;
-  static constexpr double norm_scatter = 3;
   /// A column that is still rising has further to go than its steps suggest.
   static constexpr double deficit_margin = 1.5;
+  /// The error to report for a tie that the bulk's spread suggests, and for one that merely nothing
+  /// rules out yet. A true tie leaves 0.5.
+  static constexpr double suggested_tie = 0.3;
+  static constexpr double possible_tie = 0.075;
+  /// The spread of n gains gives the norm of one spike only to within about this over √n.
+  static constexpr double norm_margin = 1.2;
+  static constexpr double norm_scatter = 3;
   /// The spread of fewer gains says little of the eigenvalues behind them.
-  static constexpr Index least_bulk = 12;
+  static constexpr double least_bulk = 12;
+  /// The least squared share of its height that the last leader's narrowest gap counts as.
+  static constexpr double narrowest = 0.05;
+  static constexpr double unknown = 1e50;
 
   struct Row {
     double error = 1;
-    double deficit = 1e50;
+    double deficit = unknown;
 
     void fields(Archive& archive) { archive(error, deficit); }
   };
 
-  template <int Parts>
-  static bool reliable_bulk(const PairFilter<Parts>& filter) {
-    return filter.dimension() - filter.gains().tracked() >= least_bulk;
-  }
+  /// What the rivals and the bulk may add to the last leader's error. Sets `hidden_`.
+  double unseen_error(const PairFilter<Parts>& filter) {
+    const Gains& gains = filter.gains();
+    const Index last = filter.rank() - 1;
+    const Index scout = gains.tracked() - 1;
+    const double own = rows_[last].error;
+    const double height = gains[last] - gains.level();
+    hidden_ = 1;
+    if (!(height > 1e-50)) return (1 - own) / 2;
 
-  template <int Parts>
-  [[nodiscard]] double rival_deficit(const PairFilter<Parts>& filter, Index j) const {
-    // What a rival lacks of its eigenvalue lies in the bulk.
-    if (j + 1 < filter.gains().tracked()) return (std::min)(deficit(j), bulk_top_);
-    if (!reliable_bulk(filter)) return deficit(j);
-    return (std::min)(deficit(j), std::sqrt(filter.bulk_norm(filter.gains().spread())) / 2);
+    // The top of the bulk is no higher than the scout could still rise, nor than the bulk's norm.
+    const auto bulk = static_cast<double>(filter.dimension() - gains.tracked());
+    const auto top = [&](double margin, double spread) {
+      const double norm = margin * std::sqrt(filter.bulk_norm(spread));
+      const double reach = std::clamp(gains[scout] - gains.level(), 0.0, norm) + deficit(scout);
+      return (std::min)({reach, bulk < least_bulk ? reach : norm, height}) / height;
+    };
+    hidden_ = top(norm_margin + norm_scatter / std::sqrt(bulk), gains.spread_bound());
+    const double likely = top(norm_margin, gains.spread());
+
+    // With steps that suit a gap 1/x times as wide, an error falls only as T^−2x.
+    const double step_gap =
+        PairSetting{.gap = height, .hidden_variance = filter.bulk_variance()}.cautious_gap();
+    const auto creep = [&](double share) {
+      return share * std::pow(own, 2 * (1 - share) * height / step_gap);
+    };
+    double tie = (std::max)(suggested_tie * creep(likely), possible_tie * creep(hidden_));
+    // A rival may yet rise by its deficit, which lies in the bulk.
+    for (Index j = last + 1; j < scout; ++j) {
+      const double rise = (std::min)(deficit(j), hidden_ * height);
+      if (rise > gains[last] - gains[j]) tie = (std::max)(tie, possible_tie);
+    }
+    // Where old readings keep being discarded, what is left lies along the narrowest gap.
+    const bool converging = 4 * filter.residuals(last).memory() < filter.residuals(last).seen();
+    const double slow = own * likely / (std::max)(narrowest, (1 - likely) * (1 - likely));
+    return (1 - own) * (tie + (converging ? slow : 0));
   }
 
   friend class Archive;
   void fields(Archive& archive) {
     for (Row& row : rows_) archive(row);
-    archive(error_, hidden_, bulk_top_);
+    archive(error_, hidden_);
   }
 
   std::vector<Row> rows_;
-  double error_ = 1e50;
+  double error_ = unknown;
   double hidden_ = 1;
-  double bulk_top_ = 1e50;
 };
 
 }  // namespace bandit_pca::detail

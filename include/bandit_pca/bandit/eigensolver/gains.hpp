@@ -62,8 +62,8 @@ class Gains {
   [[nodiscard]] double spread() const { return (std::max)(0.0, spread_ - spread_error_); }
   [[nodiscard]] double spread_bound() const { return (std::max)(0.0, spread_) + 2 * spread_error_; }
 
-  /// Takes in a reading that lay `residual` above `mean(blend)`, with this variance.
-  /// Of that, `chance` is known to be noise.
+  /// Takes in a reading that lay `residual` above `mean(blend)`, with the variance `noise`. Of
+  /// that, `chance` is known not to come from the gains themselves.
   void learn(const Blend& blend, double residual, double noise, double chance) {
     Column& first = columns_[blend.i];
     Column& second = columns_[blend.j];
@@ -111,6 +111,15 @@ class Gains {
       column.precision *= kept;
       column.chance *= kept * kept;
       bulk_shift_ += shift;
+    }
+  }
+
+  /// Every gain may be off, alone and together with the others, by this variance.
+  void unsettle(double variance) {
+    level_variance_ += variance;
+    for (Index i = 0; i < size(); ++i) {
+      const Column old = columns_[i];
+      columns_[i] = {(*this)[i] - level_, 1, i < tracked_ ? old.variance + variance : old.variance};
     }
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bandit_pca/bandit/eigensolver/alarms.hpp>
 #include <bandit_pca/bandit/eigensolver/first_readings.hpp>
 #include <bandit_pca/bandit/eigensolver/gains.hpp>
 #include <bandit_pca/bandit/eigensolver/noise_curve.hpp>
@@ -8,6 +9,8 @@
 #include <bandit_pca/bandit/eigensolver/pair_table.hpp>
 #include <bandit_pca/bandit/eigensolver/residuals.hpp>
 #include <bandit_pca/bandit/eigensolver/second_opinion.hpp>
+#include <bandit_pca/bandit/eigensolver/step.hpp>
+#include <bandit_pca/bandit/eigensolver/twins.hpp>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -24,6 +27,18 @@ namespace bandit_pca::detail {
 template <int Parts>
 class PairFilter {
  public:
+  /// What the readings of one row have been like.
+  struct Row {
+    Residuals residuals;
+    Twins twins{};
+    CreepAlarm creep{};
+    MisfitAlarm misfit{};
+    /// How far the column's gain has risen in about the last sweep.
+    double rise = 0;
+
+    void fields(Archive& archive) { archive(residuals, twins, creep, misfit, rise); }
+  };
+
   /// What a probe should read.
   struct Forecast {
     Gains::Blend blend;
@@ -59,7 +74,10 @@ class PairFilter {
   [[nodiscard]] Index rank() const { return rank_; }
   [[nodiscard]] const Gains& gains() const { return gains_; }
   [[nodiscard]] const NoiseCurve& curve() const { return curve_; }
-  [[nodiscard]] const Residuals& row(Index i) const { return rows_[i]; }
+  [[nodiscard]] const Row& row(Index i) const { return rows_[i]; }
+  [[nodiscard]] const Residuals& residuals(Index i) const { return rows_[i].residuals; }
+  /// The least recent change of the readings.
+  [[nodiscard]] double resolution() const { return resolution_; }
   [[nodiscard]] const PairTable<Parts>& table() const { return table_; }
   PairTable<Parts>& table() { return table_; }
 
@@ -80,10 +98,10 @@ class PairFilter {
     const double conversion =
         std::clamp(units_.unit, 1e-9 * found.unit, 1e9 * found.unit) / found.unit;
     for (Index i = 0; i < table_.rows(); ++i) {
-      const double deviation = std::sqrt(rows_[i].variance());
+      const double deviation = std::sqrt(residuals(i).variance());
       const bool same = deviation * conversion > 0.25 && deviation * conversion < 4;
       table_.scale(i, 1, same ? conversion : 1 / deviation);
-      rows_[i] = {1, found.kurtosis};
+      rows_[i] = {{1, found.kurtosis}};
     }
     units_ = found;
     gains_.reset((std::max<Index>)(trusted_, 1), found.level);
@@ -110,7 +128,7 @@ class PairFilter {
     next.slope = 2 * probe.pair.phase.sign() * probe.cos * probe.sin;
     // The basis has turned since the probe was drawn, by what other answers told of this entry.
     next.gain += next.slope * (next.evidence->corrected - probe.corrected);
-    if (next.evidence->stiffness > 0) {
+    if (!next.evidence->unread()) {
       next.entry_doubt =
           (std::min)(next.noise, next.slope * next.slope / (next.evidence->count + 1e-9));
     }
@@ -119,76 +137,60 @@ class PairFilter {
 
   /// The forecast as the guard against glitches needs it.
   [[nodiscard]] EIGEN_ALWAYS_INLINE SecondOpinion::Prior prior(const Forecast& next) const {
-    const Residuals& row = row_of(next);
+    const Residuals& row = row_of(next).residuals;
     double variance = row.variance() * (next.noise + next.entry_doubt) + next.gain_doubt;
-    if (next.evidence != nullptr && next.evidence->stiffness == 0) {
+    if (next.evidence != nullptr && next.evidence->unread()) {
       // An unread entry has its share of a spike, and grows as the column rises.
-      variance = unread_scale * variance + range_ * range_ / static_cast<double>(dimension());
+      variance = 4 * variance + range_ * range_ / static_cast<double>(dimension());
     }
     return {.gain = next.gain,
             .deviation = std::sqrt(variance),
             .kurtosis = row.kurtosis(),
             .height = next.height,
             .range = signal_ ? range_ : 0,
-            .keeps_surprising = next.evidence != nullptr && next.evidence->surprises > 3};
+            .surprises = next.evidence != nullptr ? next.evidence->surprises : 0};
   }
 
-  /// Takes in a reading whose gain lay `residual` above the forecast, as `guard` has just
-  /// screened it. Returns the rotation that the probe's pair must make.
-  EIGEN_ALWAYS_INLINE PairRotation learn(const Forecast& next, SecondOpinion::Screened screened,
+  /// Takes in a reading as `guard` has just screened it, and returns the rotation that the probe's
+  /// pair must make.
+  EIGEN_ALWAYS_INLINE PairRotation learn(const Forecast& next, SecondOpinion::Screened reading,
                                          const GlitchGuard& guard) {
-    const auto [residual, restored] = screened;
-    const Index i = next.blend.i;
-    if (next.evidence == nullptr && i != next.blend.j) return {};
-    const bool twin = next.evidence != nullptr && held_.blend == next.blend &&
-                      held_.slope == -next.slope && held_.imaginary == next.imaginary;
-    if (next.evidence != nullptr || dimension() == 1) watch(next, residual, guard, twin);
-    const double variance = row_of(next).variance() * (next.noise + next.entry_doubt);
-
-    if (twin) {
-      held_.residual += restored;
-      learn_twins(next, residual);
-      return correct(next, residual - restored);
-    }
-    release_held();
+    resolution_ = guard.resolution().step();
     if (next.evidence == nullptr) {
-      if (next.gain_doubt < variance) curve_.add(next.height, residual);
-      learn_gains(next.blend, residual, alone_variance(row_of(next), variance));
+      if (next.blend.i == next.blend.j) learn_alone(next, reading.residual, guard.capped());
       return {};
     }
-    Residuals& row = rows_[i];
-    if (next.evidence->stiffness == 0 && row.seen() <= Parts * static_cast<double>(dimension())) {
-      row.add_twins(residual * residual, second_trust * units_.repeat_variance);
-      learn_gains(next.blend, residual, variance);
-      // The gains have taken their share of the residual.
-      return correct(next, residual * variance / (variance + first_split * next.gain_doubt));
+    const bool twin = held_.blend == next.blend && held_.slope == -next.slope &&
+                      held_.imaginary == next.imaginary;
+    watch(next, reading.residual, guard.capped(), twin);
+    if (twin) {
+      learn_twins(next, held_.residual + reading.restored, reading.residual);
+      return correct(next, reading.residual - reading.restored);
     }
-    if (row.quiet() && next.evidence->count > row.worth()) {
-      next.evidence->stiffness *= (row.worth() + 1e-9) / next.evidence->count;
-      next.evidence->count = row.worth() + 1e-9;
-      row.limit_memory(quiet_memory * Parts * static_cast<double>(dimension()));
+    release_held();
+    if (next.evidence->unread() && sweeps(next.blend.i) <= 1) {
+      return correct(next, learn_first(next, reading.residual));
     }
-    held_ = {next.blend,
-             next.imaginary,
-             next.slope,
-             residual,
-             variance,
-             next.evidence->corrected,
-             next.entry_doubt > 0 && next.entry_doubt < settled * next.noise ? next.height : -1};
-    return correct(next, residual);
+    hold(next, reading.residual);
+    return correct(next, reading.residual);
+  }
+
+  /// The level keeps shifting, by about this much. So that is noise, and the gains are in doubt.
+  void widen(double shift) {
+    for (Row& row : rows_) row.residuals.widen(shift * shift);
+    gains_.unsettle(shift * shift);
   }
 
   /// The O(d) work that is done every so many `readings`.
   void review(double readings) {
-    const double kept = 1 / (1 + forgetting * readings / (readings + rows_[0].memory()) /
-                                     static_cast<double>(rank_));
+    const Residuals& lead = residuals(0);
+    const double memory = static_cast<double>(rank_) * (readings + lead.memory());
+    const double kept = 1 / (1 + forgetting * readings / memory);
     // No gain is known better than the readings that still count could tell it.
-    const Residuals& lead = rows_[0];
-    const double least = alone_variance(lead, lead.variance()) /
-                         (8 * (1 + lead.memory()) * static_cast<double>(rank_));
+    const double least = rows_[0].twins.for_gains(lead.variance()) / (8 * memory);
     gains_.review(kept, least, 16 * (range_ * range_ + lead.variance()));
     span_gains();
-    curve_.refit(kept, rows_[0].kurtosis());
+    curve_.refit(kept, lead.kurtosis());
     choose_rivals();
   }
 
@@ -216,12 +218,22 @@ class PairFilter {
     return spread * bulk * bulk * Parts / 2;
   }
 
-  /// The gap that sets the steps towards the bulk. Steps suit the narrowest gap that the bulk may
-  /// hide: one that is k times too long costs k/2, and one that is too short stalls.
-  [[nodiscard]] double cautious_gap(double gap) const {
-    const double square = gap * gap;
-    if (!(square > 1e-200)) return gap;
-    return gap * (std::max)(least_gap_share, square / (square + bulk_caution * bulk_variance_));
+  /// Of the tracked rank i and a rank j after it.
+  [[nodiscard]] EIGEN_ALWAYS_INLINE PairSetting setting(Index i, Index j) const {
+    const bool in_bulk = j >= gains_.tracked();
+    return {.gap = (std::max)(0.0, gains_[i] - gains_[j]),
+            .gap_variance = gains_.gap_variance(i, j),
+            .variance = residuals(i).variance(),
+            .places = in_bulk ? static_cast<double>(dimension() - i) : 1,
+            .hidden_variance = in_bulk ? bulk_variance_ : 0};
+  }
+
+  /// Of the bulk's eigenvalues.
+  [[nodiscard]] double bulk_variance() const { return bulk_variance_; }
+
+  /// How often row i has been read from end to end.
+  [[nodiscard]] double sweeps(Index i) const {
+    return residuals(i).seen() / static_cast<double>(Parts * (std::max<Index>)(1, dimension() - i));
   }
 
  private:
@@ -235,23 +247,12 @@ class PairFilter {
   static constexpr double forgetting = 2;
   /// An entry is settled when its variance is under this share of a reading's.
   static constexpr double settled = 0.4;
-  /// Higher is safer on a wide bulk, and noisier. See `cautious_gap`.
-  static constexpr double bulk_caution = 12;
-  static constexpr double least_gap_share = 0.125;
-  /// A spike shows among n columns once its squared gain is this many times n entry variances.
-  static constexpr double visible = 3;
-  /// The share of a rotation's predicted effect on the gains that may be wrong.
-  static constexpr double shift_bias = 0.3;
+  /// The predicted effect of a rotation on the gains is off by chance, with this multiple of the
+  /// variance that its entry explains, and by up to this share with a steady sign.
   static constexpr double shift_noise = 8;
-  static constexpr double first_split = 0.5;
-  static constexpr double quiet_memory = 1;
-  static constexpr double second_trust = 4;
-
-  static constexpr double unread_scale = 4;
-  static constexpr double unsure_least = 0.1;
-
-  /// How fast the stiffness follows a gap that has narrowed, as a power of the count.
-  static constexpr double softening = 4;
+  static constexpr double shift_bias = 0.3;
+  /// The variance of four repeats is under a quarter of the true one in one run of seven.
+  static constexpr double repeat_margin = 4;
   /// Rotations of two rows by a smaller squared sine are not worth O(d) to follow.
   static constexpr double least_mix = 1e-3;
 
@@ -277,7 +278,7 @@ class PairFilter {
     return (std::max<Index>)(1, (std::min)(dimension - 1, wanted));
   }
 
-  [[nodiscard]] const Residuals& row_of(const Forecast& next) const {
+  [[nodiscard]] const Row& row_of(const Forecast& next) const {
     return rows_[(std::min)(next.blend.i, gains_.tracked() - 1)];
   }
 
@@ -306,128 +307,146 @@ class PairFilter {
     const double bar = close * (std::max)(0.0, gains_[rank_ - 1] - gains_.level());
     const double doubt = 2 * std::sqrt(gains_.gap_variance(last, dimension() - 1));
     if (last + 1 < table_.rows() && gains_[last] - gains_.level() > bar + doubt) {
-      rows_[last + 1] = {rows_[last].variance(), rows_[last].kurtosis()};
-      gains_.track_next(rows_[last].variance() / 8);
+      rows_[last + 1] = {{residuals(last).variance(), residuals(last).kurtosis()}};
+      gains_.track_next(residuals(last).variance() / 8);
     } else if (last > rank_ && gains_[last - 1] - gains_.level() < bar / 2) {
       gains_.release_last();
     }
   }
 
-  /// A column alone has no entry in its reading, which may be most of a young row's `variance`.
-  [[nodiscard]] double alone_variance(const Residuals& row, double variance) const {
-    return row.quiet() ? std::clamp(2 * row.twin_variance(), 1e-4 * variance, variance) : variance;
+  /// Of a reading's residual, were the gains known.
+  [[nodiscard]] double variance_of(const Forecast& next) const {
+    return row_of(next).residuals.variance() * (next.noise + next.entry_doubt);
   }
 
-  void learn_gains(const Gains::Blend& blend, double residual, double variance, bool noise = true) {
-    const Residuals& row = rows_[(std::min)(blend.i, gains_.tracked() - 1)];
-    const double sweeps = row.seen() / static_cast<double>(Parts * dimension());
-    // Until a column has been read a few times, only the repeats tell its gain from noise.
-    const double chance =
-        sweeps > 1 && sweeps < 6 ? (std::min)(variance, 2 * units_.repeat_variance) : variance;
+  /// `ambiguous` tells that this variance may be the gains' own errors.
+  void learn_gains(const Gains::Blend& blend, double residual, double variance, bool ambiguous) {
     if (blend.i < gains_.tracked()) {
-      gains_.loosen(blend.i, 1 + 2 * forgetting / (8 + rows_[blend.i].memory()));
+      gains_.loosen(blend.i, 1 + 2 * forgetting / (8 + residuals(blend.i).memory()));
     }
-    gains_.learn(blend, residual, variance, noise ? chance : 0);
+    const double chance = ambiguous ? (std::min)(variance, 2 * units_.repeat_variance) : variance;
+    gains_.learn(blend, residual, (std::max)(variance, least_variance_), chance);
   }
 
-  /// The entry cancels from the sum of the held reading and its twin, which leaves the gains.
-  EIGEN_ALWAYS_INLINE void learn_twins(const Forecast& next, double residual) {
-    Residuals& row = rows_[next.blend.i];
-    const double second = residual + next.slope * (next.evidence->corrected - held_.corrected);
-    const double sum = (held_.residual + second) / 2;
-    const double difference = (held_.residual - second) / 2;
-    row.add_twins(difference * difference, sum * sum);
+  void learn_alone(const Forecast& next, double residual, bool capped) {
+    release_held();
+    if (dimension() == 1) watch(next, residual, capped, false);
+    Row& row = rows_[(std::min)(next.blend.i, gains_.tracked() - 1)];
+    const double variance = variance_of(next);
+    if (row.misfit.add(residual / std::sqrt(variance + next.gain_doubt))) {
+      gains_.unsettle(4 * residual * residual);
+    }
+    if (next.gain_doubt < variance) curve_.add(next.height, residual);
+    learn_gains(next.blend, residual, row.twins.for_gains(variance), false);
+  }
+
+  /// A reading of a row's first sweep has no twin. Returns the entry's part of its residual.
+  double learn_first(const Forecast& next, double residual) {
+    Row& row = rows_[next.blend.i];
+    const double variance = variance_of(next);
+    row.twins.add(residual * residual, repeat_margin * units_.repeat_variance, row.residuals);
+    learn_gains(next.blend, residual, variance, false);
+    return residual * variance / (variance + next.gain_doubt / 2);
+  }
+
+  /// Keeps a reading for its twin. The gains wait for that, so that their errors cancel from the
+  /// entry.
+  EIGEN_ALWAYS_INLINE void hold(const Forecast& next, double residual) {
+    Row& row = rows_[next.blend.i];
+    PairEvidence& evidence = *next.evidence;
+    if (row.twins.quiet() && evidence.count > row.twins.worth()) {
+      evidence.stiffness *= row.twins.worth() / evidence.count;
+      evidence.count = row.twins.worth();
+      row.residuals.limit_memory(static_cast<double>(Parts * dimension()));
+    }
+    const bool clean = next.entry_doubt > 0 && next.entry_doubt < settled * next.noise;
+    held_ = {.blend = next.blend,
+             .imaginary = next.imaginary,
+             .slope = next.slope,
+             .residual = residual,
+             .variance = variance_of(next),
+             .corrected = evidence.corrected,
+             .height = clean ? next.height : -1};
+  }
+
+  EIGEN_ALWAYS_INLINE void learn_twins(const Forecast& next, double first, double second) {
+    Row& row = rows_[next.blend.i];
+    // As it would have been without the first one's rotation.
+    second += next.slope * (next.evidence->corrected - held_.corrected);
+    const double sum = (first + second) / 2;
+    const double difference = (first - second) / 2;
+    row.twins.add(difference * difference, sum * sum, row.residuals);
     if (held_.height >= 0) curve_.add(held_.height, std::numbers::sqrt2 * difference);
-    const double variance = row.lopsided() ? row.twin_variance() : row.variance() * next.noise / 2;
-    learn_gains(next.blend, sum, (std::max)(variance, least_variance_), !row.quiet());
+    // Until a column has been read a few times, only the repeats tell its gain from noise.
+    learn_gains(next.blend, sum, row.twins.for_gains(row.residuals.variance() * next.noise) / 2,
+                row.twins.quiet() || sweeps(next.blend.i) < 6);
     held_ = {};
   }
 
   /// Learns from a held reading whose twin has not followed it.
   void release_held() {
     if (held_.slope == 0) return;
+    Row& row = rows_[held_.blend.i];
     const double square = held_.residual * held_.residual / 2;
-    rows_[held_.blend.i].add_twins(square, square);
+    row.twins.add(square, square, row.residuals);
     if (held_.height >= 0) curve_.add(held_.height, held_.residual);
-    learn_gains(held_.blend, held_.residual, held_.variance);
+    learn_gains(held_.blend, held_.residual, held_.variance, false);
     held_ = {};
   }
 
-  /// Lets the row's `Residuals` discount its evidence.
-  EIGEN_ALWAYS_INLINE void watch(const Forecast& next, double residual, const GlitchGuard& guard,
-                                 bool twin) {
+  /// Discounts a row's evidence if its residuals have shrunk, or repeat themselves.
+  EIGEN_ALWAYS_INLINE void watch(const Forecast& next, double residual, bool capped, bool twin) {
     const Index i = next.blend.i;
-    Residuals& row = rows_[i];
-    const double expected = row.variance() * (next.noise + next.entry_doubt) + next.gain_doubt;
-    const double standard = residual / std::sqrt(expected);
-    if (!guard.capped()) row.add_tail(standard);
-    double kept =
-        row.add(standard * standard * row.variance(), guard.resolution().step(), least_variance_);
+    Row& row = rows_[i];
+    const double standard = residual / std::sqrt(variance_of(next) + next.gain_doubt);
+    if (!capped) row.residuals.add_tail(standard);
+    double kept = row.residuals.add(standard, resolution_, least_variance_);
     if (PairEvidence* evidence = next.evidence) {
       const double score = std::clamp(next.slope > 0 ? standard : -standard, -3.0, 3.0);
-      // The trend spans about half of the entry's readings.
-      const double share = next.entry_doubt / next.noise;
-      if (share > 0 && !twin) {
-        const double trend = evidence->trend * std::sqrt((std::min)(1.0, 4 * share));
-        const double alarmed = row.add_product(score * std::clamp(trend, -3.0, 3.0));
-        if (alarmed < 1) gains_.loosen(i, 1 / alarmed);
-        kept *= alarmed;
+      // The trend fades so that it spans the entry's last readings, about a quarter of them.
+      const double fading = twin ? 0 : (std::min)(1.0, 4 * next.entry_doubt / next.noise);
+      if (fading > 0 &&
+          row.creep.add(score * std::clamp(evidence->trend * std::sqrt(fading), -3.0, 3.0))) {
+        kept /= 2;
+        row.residuals.limit_memory(row.residuals.memory() / 2);
+        gains_.loosen(i, 2);
       }
-      const double fading = twin ? 1 : (std::max)(0.0, 1 - 4 * share);
-      evidence->trend = static_cast<float>(fading * evidence->trend + score);
-      evidence->surprises = std::clamp(evidence->surprises + (guard.capped() ? 3 : -1), 0, 6);
+      evidence->trend = static_cast<float>((1 - fading) * evidence->trend + score);
+      evidence->surprises = SecondOpinion::count_surprise(evidence->surprises, capped);
     }
     if (kept < 1) table_.scale(i, kept, kept);
   }
 
-  /// The Bayesian step for one spike, whose angle to each column has the precision gap·D/variance.
+  /// Turns the residual into a rotation, and moves the gains and the evidence with it.
   EIGEN_ALWAYS_INLINE PairRotation correct(const Forecast& next, double residual) {
     const auto [i, j, tilt] = next.blend;
     PairEvidence& evidence = *next.evidence;
-    const bool in_bulk = j >= gains_.tracked();
-    const double row_variance = rows_[i].variance();
-    const double weight = next.slope * next.slope / next.noise;
+    const PairSetting pair = setting(i, j);
     // A first residual is noise only as far as a repeated probe varies. The rest is the entry.
-    const bool unread = evidence.stiffness == 0;
-    const double noise_share =
-        unread ? std::clamp(2 * units_.repeat_variance / row_variance, 1e-3, 1.0) : 1;
-    evidence.count = noise_share * evidence.count + weight;
-    const double share = weight / evidence.count;
-    const double variance = row_variance / evidence.count;
+    const double trust =
+        evidence.unread() ? std::clamp(2 * units_.repeat_variance / pair.variance, 1e-3, 1.0) : 1;
+    const double score = next.slope / next.noise;
+    const Step step = take_step(evidence, pair, next.slope * score, trust);
+    const double angle = score * residual * step.compliance;
+    evidence.corrected += angle * (std::max)(step.gap, pair.gap);
 
-    const double seen_gap = (std::max)(0.0, gains_[i] - gains_[j]);
-    const double narrow = in_bulk ? cautious_gap(seen_gap) : seen_gap;
-    const double gap =
-        std::sqrt(narrow * narrow + variance + (std::min)(gains_.gap_variance(i, j), 4 * variance));
-    evidence.stiffness += gap * (unread ? evidence.count : weight);
-    evidence.stiffness -= (std::min)(1.0, softening * share) *
-                          (std::max)(0.0, evidence.stiffness - evidence.count * gap);
-    // The prior: a spike spread over the bulk, as strong as it can be without having shown.
-    const double places = in_bulk ? static_cast<double>(dimension() - i) : 1;
-    const double spike = (std::max)(seen_gap, std::sqrt(visible * places * variance));
-    // However cautious the gap, no step does more than remove the residual.
-    const double stiffness = (std::max)(
-        evidence.stiffness + noise_share * row_variance * places / spike, weight * seen_gap);
-
-    const double angle = next.slope * residual / (next.noise * stiffness);
-    evidence.corrected += angle * (std::max)(gap, seen_gap);
     PairRotation rotation = PairRotation::of(0, 1, angle);
     const double turned = rotation.sin * rotation.sin;
-    const double shift = rotation.shift * gap;
-    rows_[i].add_rise(shift, Parts * dimension());
-    const double unsure = (std::max)(noise_share, unsure_least);
-    const double doubt = shift_noise * turned * variance * unsure;
-    gains_.move(i, shift, doubt, shift_bias * shift * unsure);
-    gains_.move(j, -shift, doubt, shift_bias * shift * unsure);
-    table_.mix(i, j, turned, !in_bulk && turned > least_mix);
+    const double shift = rotation.shift * step.gap;
+    const double unsure = (std::max)(trust, 0.1);
+    const double doubt = unsure * shift_noise * turned * step.entry_variance;
+    gains_.move(i, shift, doubt, unsure * shift_bias * shift);
+    gains_.move(j, -shift, doubt, unsure * shift_bias * shift);
+    rows_[i].rise += shift - rows_[i].rise / static_cast<double>(2 * Parts * dimension());
+    table_.mix(i, j, turned, j < gains_.tracked() && turned > least_mix);
     if (!next.reversed) rotation.sin = -rotation.sin;
     return rotation;
   }
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(table_, gains_, trusted_, units_, least_variance_, range_, signal_, bulk_variance_);
-    for (Residuals& row : rows_) archive(row);
+    archive(table_, gains_, trusted_, units_, least_variance_, range_, signal_, bulk_variance_, resolution_);
+    for (Row& row : rows_) archive(row);
     archive.require(gains_.tracked() >= rows_for(dimension(), rank_ + 1) &&
                     gains_.tracked() <= table_.rows() && least_variance_ > 0);
     archive.working([&] { archive(curve_, held_); });
@@ -439,12 +458,13 @@ class PairFilter {
   double precision_;
   PairTable<Parts> table_;
   Gains gains_;
-  std::vector<Residuals> rows_;
+  std::vector<Row> rows_;
   NoiseCurve curve_;
   Held held_;
   /// The columns that were guessed.
   Index trusted_ = 0;
   Calibration units_;
+  double resolution_ = 0;
   double least_variance_ = 1;
   /// From the lowest gain to the highest.
   double range_ = 0;

@@ -18,8 +18,10 @@ struct PairEvidence {
   double corrected = 0;
   /// A fading sum of the standardised residuals, with which the next one should not correlate.
   float trend = 0;
-  /// Rises with each reading that was taken for a glitch, and falls with each other one.
+  /// See `SecondOpinion::count_surprise`.
   int surprises = 0;
+
+  [[nodiscard]] bool unread() const { return stiffness == 0; }
 
   void fields(Archive& archive) {
     archive(count, stiffness, corrected, trend, surprises);
@@ -75,7 +77,8 @@ class PairTable {
       const Entry first = (*this)(other, i);
       const Entry second = (*this)(other, j);
       for (int part = 0; part < Parts; ++part) {
-        const double ratio = first[part].count / (second[part].count + 1);
+        // A rival that turns towards the bulk takes on the larger variance of its entries.
+ const double ratio = first[part].count / (second[part].count + 1);
         if (other < i && ratio > 1) {
           const double kept = 1 / (1 + dilution * share * (ratio - 1));
           first[part].count *= kept;
@@ -103,6 +106,7 @@ class PairTable {
   }
 
  private:
+  /// 1 would mix the variances. More allows for the old readings' having been of other directions.
   static constexpr double dilution = 2;
   [[nodiscard]] std::size_t place(Index i, Index j) const {
     return Parts * ((std::min)(i, j) * columns_.size() + (std::max)(i, j));

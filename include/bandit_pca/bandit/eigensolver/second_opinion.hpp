@@ -4,6 +4,7 @@
 #include <bandit_pca/bandit/eigensolver/pair_probe.hpp>
 #include <bandit_pca/readings/glitch_guard.hpp>
 #include <cmath>
+#include <vector>
 
 namespace bandit_pca::detail {
 
@@ -21,8 +22,8 @@ class SecondOpinion {
     double height = 0;
     /// From the lowest gain to the highest, or 0 while the readings show no signal.
     double range = 0;
-    /// Whether the same entry has had capped readings visit after visit.
-    bool keeps_surprising = false;
+    /// Of the entry: see `count_surprise`.
+    int surprises = 0;
   };
 
   /// A reading as it is to be learned from.
@@ -32,24 +33,33 @@ class SecondOpinion {
     double restored = 0;
   };
 
+  explicit SecondOpinion(Index dimension) : tails_(dimension) {}
+
+  /// An entry's record of capped readings. Each counts as much as three others undo.
+  static int count_surprise(int surprises, bool capped) {
+    return std::clamp(surprises + (capped ? 3 : -1), 0, 15);
+  }
+
   EIGEN_ALWAYS_INLINE Screened screen(const PairProbe& probe, double gain, const Prior& prior) {
     Suspect& suspect = probe.alone() ? alone_ : paired_;
-    // Skewed noise has a long tail of true readings, and cutting it would bias the gains.
-    const double widening = (std::min)(most_widening, prior.kurtosis * (1.0 / 3));
-    // A true reading depends on the probe's gain, or else on which columns it has.
-    const auto odd = static_cast<double>((probe.pair.i + probe.pair.j) % 2);
     const double whole = gain - prior.gain;
     const double swing = suspect.vouches_for(probe, whole, prior.range);
+    // Skewed noise has a long tail of true readings, and cutting it would bias the gains.
+    const double widening = (std::min)(most_widening, prior.kurtosis * (1.0 / 3));
     const double residual = guard_.screen(gain, {.loss = prior.gain,
                                                  .deviation = widening * prior.deviation,
                                                  .swing = swing,
-                                                 .mark = (prior.height + odd) / 2});
-    if (!guard_.capped() || (prior.keeps_surprising && std::abs(whole) < prior.range)) {
+                                                 .mark = mark(probe, prior.height)});
+    // Glitches do not come back to one entry visit after visit.
+    if (!guard_.capped() || prior.surprises >= (std::abs(whole) < prior.range ? 4 : 12)) {
       const bool borne_out = swing > 0 && 2 * std::abs(whole) > std::abs(suspect.residual);
       const double restored = borne_out ? suspect.residual - suspect.kept : 0;
       suspect.residual = 0;
       return {whole, restored};
     }
+    tails_[probe.pair.i] += std::abs(whole);
+    tails_[probe.pair.j] += std::abs(whole);
+    mean_tail_ += std::abs(whole) / static_cast<double>(tails_.size());
     // Once the other readings show a signal, the tail need only be able to widen the deviation.
     const double cap =
         prior.range > 0 ? tight_cap * prior.deviation : std::abs(residual) / widening;
@@ -83,12 +93,25 @@ class SecondOpinion {
     void fields(Archive& archive) { archive(pair, residual, kept); }
   };
 
+  /// True outliers depend on the probe's gain or, where the other readings tell of another matrix,
+  /// come back to the columns that have had them.
+  [[nodiscard]] double mark(const PairProbe& probe, double height) const {
+    const bool had_them = (std::min)(tails_[probe.pair.i], tails_[probe.pair.j]) > mean_tail_;
+    return (height + (had_them ? 1 : 0)) / 2;
+  }
+
   friend class Archive;
-  void fields(Archive& archive) { archive(guard_, alone_, paired_); }
+  void fields(Archive& archive) {
+ archive(guard_, alone_, paired_, mean_tail_);
+ archive.range(tails_.data(), static_cast<Index>(tails_.size()));
+ }
 
   GlitchGuard guard_;
   Suspect alone_;
   Suspect paired_;
+  /// For each column, the total size of its capped readings.
+  std::vector<double> tails_;
+  double mean_tail_ = 0;
 };
 
 }  // namespace bandit_pca::detail

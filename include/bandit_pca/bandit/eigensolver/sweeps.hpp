@@ -22,7 +22,7 @@ class Sweeps {
   /// The row of this sweep.
   [[nodiscard]] Index row() const { return row_; }
 
-  EIGEN_ALWAYS_INLINE PairProbe next(PairFilter<Parts>& filter, const ErrorBars& bars,
+  EIGEN_ALWAYS_INLINE PairProbe next(PairFilter<Parts>& filter, const ErrorBars<Parts>& bars,
                                      Random& random) {
     if (filter.dimension() == 1) return {};
     while (left_ == 0) plan(filter, bars);
@@ -31,8 +31,8 @@ class Sweeps {
       owed -= 1;
       return {.pair = {own, own, {}}};
     }
-    rows_[row_].alone += alone_share_;
-    if (step_ == 0) advance();
+    rows_[row_].alone += filter.row(row_).misfit.suspicious() ? most_alone : alone_share_;
+    if (step_ == 0) advance(random);
     const int part = step_ / signs_;
     sign_ = step_ % signs_ == 0 ? 1 - 2 * static_cast<int>(random.bits() >> 63U) : -sign_;
     if (++step_ == Parts * signs_) {
@@ -43,8 +43,8 @@ class Sweeps {
     const PairEvidence& evidence = filter.table()(row_, at_)[part];
     const Phase phase{part + 1 - sign_};
     const Index other = filter.table().column(at_);
-    const double cos = std::sqrt(1 - stops_[at_].tilt);
-    const double sin = std::sqrt(stops_[at_].tilt);
+    const double cos = std::sqrt(1 - tilt_);
+    const double sin = std::sqrt(tilt_);
     return own < other ? PairProbe{{own, other, phase}, cos, sin, evidence.corrected}
                        : PairProbe{{other, own, phase}, sin, cos, evidence.corrected};
   }
@@ -57,11 +57,14 @@ class Sweeps {
   static constexpr double rival_weight = 2;
   static constexpr double most_rival_share = 0.5;
   static constexpr double least_rival_share = 0.1;
-  /// The scout's share while a tie may be hidden, and for ever.
+  /// The scout's share while a tie may be hidden, the same until its first sweep, and for ever.
   static constexpr double scout_share = 0.12;
+  static constexpr double first_scout_share = 0.25;
   static constexpr double least_scout_share = 0.005;
+  /// The leaders stand out once their squared height is this many times d entry variances.
   static constexpr double emerged = 12;
   /// The share of a row's probes that play its column alone, which tells its gain from the others'.
+  /// It is higher while the gap is in doubt, and while the row is young.
   static constexpr double least_alone = 0.004;
   static constexpr double most_alone = 0.12;
   static constexpr double young_alone = 0.3;
@@ -96,14 +99,16 @@ class Sweeps {
     }
   };
 
-  void advance() {
+  void advance(Random& random) {
     const auto dimension = static_cast<Index>(stops_.size());
     do {
       at_ = at_ + 1 < dimension ? at_ + 1 : row_ + 1;
     } while (stops_[at_].visits == 0);
+    tilt_ = stops_[at_].tilt;
+    if (jitter_ > 0) tilt_ = std::clamp(tilt_ + jitter_ * (random.uniform() - 0.5), 0.05, 0.95);
   }
 
-  [[gnu::noinline]] void plan(PairFilter<Parts>& filter, const ErrorBars& bars) {
+  [[gnu::noinline]] void plan(PairFilter<Parts>& filter, const ErrorBars<Parts>& bars) {
     const Index tracked = filter.gains().tracked();
     // One more row is weighed each time, so that none is left out for a need that is out of date.
     in_turn_ = (in_turn_ + 1) % tracked;
@@ -113,6 +118,9 @@ class Sweeps {
     weigh(filter, row_);
     lay_out(filter);
     alone_share_ = alone_share(filter);
+    // A detector that rounds shows a small entry only when the reading is near a threshold.
+    const double step = filter.resolution();
+    jitter_ = step > 0 && filter.row(row_).twins.tied(step) ? step / (std::max)(2 * step, filter.range()) : 0;
   }
 
   /// Sets the shares and tilts of row i.
@@ -120,7 +128,7 @@ class Sweeps {
     const Gains& gains = filter.gains();
     const Index dimension = filter.dimension();
     const Index k = filter.rank();
-    const double noise = filter.row(i).variance();
+    const double noise = filter.residuals(i).variance();
     double count = 0;
     for (Index j = i + 1; j < dimension; ++j) count += filter.table().count(i, j);
     const double variance = noise / (1 + count / static_cast<double>(dimension - 1 - i));
@@ -129,7 +137,7 @@ class Sweeps {
     // out. So none counts as narrow, and all of them together get little.
     const double least_inner = (gains[i] - gains.level()) / 3;
     const double inner_weight =
-        filter.row(i).seen() == 0
+        filter.residuals(i).seen() == 0
             ? 1
             : std::clamp(static_cast<double>(dimension - k) / static_cast<double>(2 * k), 0.15,
                          1.0);
@@ -150,14 +158,14 @@ class Sweeps {
   }
 
   /// Credits every row with its share of a sweep, and takes the one that is owed most.
-  Index choose_row(const PairFilter<Parts>& filter, const ErrorBars& bars) {
+  Index choose_row(const PairFilter<Parts>& filter, const ErrorBars<Parts>& bars) {
     const Index tracked = filter.gains().tracked();
     const Index leaders = (std::min)(filter.rank(), tracked);
     double leading = 0;
     for (Index i = 0; i < leaders; ++i) leading += rows_[i].need;
     const auto share = [&](Index i) {
       if (i >= leaders) return rival_share(filter, i, leading, bars);
-      return unswept_ < leaders ? 0 : rows_[i].need / leading;
+      return rows_[i].need / leading;
     };
     if (unswept_ < leaders) return unswept_++;
     double total = 1;
@@ -175,7 +183,7 @@ class Sweeps {
   /// leaders' entries in the bulk on to their narrow gap. That makes its pairs worth the deviation
   /// of those entries over that gap.
   [[nodiscard]] double rival_share(const PairFilter<Parts>& filter, Index i, double leading,
-                                   const ErrorBars& bars) const {
+                                   const ErrorBars<Parts>& bars) const {
     const Gains& gains = filter.gains();
     const Index last = filter.rank() - 1;
     const double variance = rows_[last].variance;
@@ -194,19 +202,20 @@ class Sweeps {
       const double threat = bars.deficit(i) < gap ? bars.deficit(i) / gap : 1;
       return (std::max)(share, scout_share * threat / static_cast<double>(i - last));
     }
+    const double wanted = filter.sweeps(i) < 0.5 ? first_scout_share : scout_share;
     // Scouting is of no use until the leaders have stood out from the noise.
     const double shown =
         height * height / (emerged * static_cast<double>(filter.dimension()) * variance);
     return (std::max)(
         share, (std::min)(1.0, shown) *
-                   (std::max)(least_scout_share, scout_share * bars.hidden() * bars.hidden()));
+                   (std::max)(least_scout_share, wanted * bars.hidden() * bars.hidden()));
   }
 
   void lay_out(const PairFilter<Parts>& filter) {
     Row& row = rows_[row_];
     const Index dimension = filter.dimension();
     const double visits = (std::max)(static_cast<double>(dimension - 1 - row_),
-                                     (std::min)(filter.row(0).memory() / 64, long_sweep) / Parts);
+                                     (std::min)(filter.residuals(0).memory() / 64, long_sweep) / Parts);
     const double scale = visits / row.need;
     const auto wrapped = [](double x) { return x < 1 ? x : x - 1; };
     double dither = row.dither;
@@ -219,7 +228,7 @@ class Sweeps {
       dither = wrapped(dither + (std::numbers::sqrt2 - 1));
     }
     at_ = row_;
-    signs_ = filter.row(row_).seen() > 0 ? 2 : 1;
+    signs_ = filter.residuals(row_).seen() > 0 ? 2 : 1;
   }
 
   [[nodiscard]] double alone_share(const PairFilter<Parts>& filter) const {
@@ -228,7 +237,7 @@ class Sweeps {
     if (row_ >= filter.rank()) gap = (std::min)(gap, gains[filter.rank() - 1] - gains[row_]);
     const double doubt = alone_weight * gains.gap_variance(row_, row_ + 1);
     if (!(gap > 0 && doubt < most_alone * gap * gap)) return most_alone;
-    const double young = young_alone / std::sqrt(1 + filter.row(row_).memory());
+    const double young = young_alone / std::sqrt(1 + filter.residuals(row_).memory());
     return (std::max)({doubt / (gap * gap), least_alone, (std::min)(most_alone, young)});
   }
 
@@ -236,7 +245,8 @@ class Sweeps {
   void fields(Archive& archive) {
     for (Stop& stop : stops_) archive(stop);
     for (Row& row : rows_) archive(row);
-    archive(row_, at_, step_, signs_, sign_, in_turn_, unswept_, alone_share_);
+    archive(row_, at_, step_, signs_, sign_, in_turn_, unswept_, alone_share_, tilt_, jitter_);
+    archive.require(tilt_ > 0 && tilt_ < 1);
     const auto dimension = static_cast<Index>(stops_.size());
     archive.require(row_ >= 0 && row_ < std::ssize(rows_) && at_ >= row_ && at_ < dimension);
     archive.require((signs_ == 1 || signs_ == 2) && (sign_ == 1 || sign_ == -1));
@@ -264,6 +274,9 @@ class Sweeps {
   /// The first leader that has had no sweep.
   Index unswept_ = 0;
   double alone_share_ = 0;
+  /// The tilt of this visit, and the width by which it is varied at random.
+  double tilt_ = 0.5;
+  double jitter_ = 0;
 };
 
 }  // namespace bandit_pca::detail

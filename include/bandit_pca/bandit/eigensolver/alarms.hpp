@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/core/archive.hpp>
+#include <cmath>
+
+/// Cumulative-sum tests on standardised residuals, which are white while the filter is right.
+namespace bandit_pca::detail {
+
+/// Tells when an entry's residuals repeat themselves, so that the steps are too short.
+class CreepAlarm {
+ public:
+  /// Takes in the product of a residual and the trend of its entry's earlier ones.
+  bool add(double product) {
+    // The drift keeps the sum near 0, so that it is ready for a change.
+    products_ += product - 0.5 / std::sqrt(squares_ + 16);
+    squares_ += product * product;
+    const bool alarm = products_ > 0 && products_ * products_ > level * level * squares_;
+    if (alarm || products_ < 0) products_ = squares_ = 0;
+    return alarm;
+  }
+
+ private:
+  /// In deviations. Lower follows a creeping error sooner, and throws away more good readings.
+  static constexpr double level = 4;
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(products_, squares_);
+    archive.require(squares_ >= 0);
+  }
+
+  double products_ = 0;
+  double squares_ = 0;
+};
+
+/// Tells when a column alone keeps reading above or below its estimated gain.
+class MisfitAlarm {
+ public:
+  bool add(double standard) {
+    const double clipped = std::clamp(standard, -2.0, 2.0);
+    above_ = (std::max)(0.0, above_ + clipped - 1);
+    below_ = (std::max)(0.0, below_ - clipped - 1);
+    const bool alarm = above_ + below_ > level;
+    if (alarm) above_ = below_ = 0;
+    return alarm;
+  }
+
+  /// Whether more such readings would soon settle it.
+  [[nodiscard]] bool suspicious() const { return above_ + below_ > 0.9; }
+
+ private:
+  /// Normal noise reaches it far less than once in 10,000 readings.
+  static constexpr double level = 4.5;
+
+  friend class Archive;
+  void fields(Archive& archive) { archive(above_, below_); }
+
+  double above_ = 0;
+  double below_ = 0;
+};
+
+}  // namespace bandit_pca::detail

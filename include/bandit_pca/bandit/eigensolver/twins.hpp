@@ -1,0 +1,54 @@
+#pragma once
+
+#include <algorithm>
+#include <bandit_pca/bandit/eigensolver/residuals.hpp>
+
+namespace bandit_pca::detail {
+
+/// Compares *twins*: two readings of one pair of columns, with opposite signs.
+///
+/// Half their difference holds the entry, half their sum the errors of the two gains, and each the
+/// same noise. So where one is far larger than the other, it is not noise.
+class Twins {
+ public:
+  /// Takes in the squares of half the difference and half the sum of their residuals.
+  void add(double difference, double sum, const Residuals& all) {
+    const double window = (std::min)(all.seen(), 3 * all.kurtosis()) + all.memory() / 16 + 1;
+    differences_ += (difference - differences_) / window;
+    sums_ += (sum - sums_) / window;
+  }
+
+  /// Whether the entries are known less well than one reading tells them. On a rig without noise
+  /// that holds for ever, and the error falls geometrically.
+  [[nodiscard]] bool quiet() const { return differences_ > lopsided * sums_; }
+
+  /// While `quiet`, how many readings all that is known of an entry is worth.
+  [[nodiscard]] double worth() const { return 1e-9 + sums_ / (2 * (differences_ - sums_)); }
+
+  /// The part of the residuals' `variance` that reaches the gains, and the entries.
+  [[nodiscard]] double for_gains(double variance) const {
+    return quiet() ? std::clamp(2 * sums_, 1e-12 * variance, variance) : variance;
+  }
+  [[nodiscard]] double for_entries(double variance) const {
+    return sums_ > lopsided * differences_ ? std::clamp(4 * differences_, 1e-12 * variance, variance)
+                                           : variance;
+  }
+
+  /// Whether twins nearly always read the same on a detector with this step, as when it rounds.
+  [[nodiscard]] bool tied(double step) const { return 32 * differences_ < step * step; }
+
+ private:
+  /// Lower acts on smaller excesses, and sometimes on chance.
+  static constexpr double lopsided = 5;
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(differences_, sums_);
+    archive.require(differences_ >= 0 && sums_ >= 0);
+  }
+
+  double differences_ = 0;
+  double sums_ = 0;
+};
+
+}  // namespace bandit_pca::detail
