@@ -1,6 +1,7 @@
 // The time of a bandit round, over the floor and over the O(d³) update. See docs/speed.md.
 
 #include <Eigen/Eigenvalues>
+#include <bandit_pca/bandit/bandit_eigensolver.hpp>
 #include <bandit_pca/bandit/bandit_pca.hpp>
 #include <bandit_pca/bandit/log_det_omd.hpp>
 #include <bandit_pca/baselines/spsa.hpp>
@@ -52,6 +53,13 @@ void over_spsa(benchmark::State& state) {
                  Rounds(bp::Spsa<>(d), Losses::target), batch(d));
 }
 
+template <bp::AnyScalar Scalar>
+void eigensolver_over_bandit_pca(benchmark::State& state) {
+  const Index d = state.range(0);
+  bench::compare(state, Rounds(bp::BanditEigensolver<Scalar>(d), Losses::target), batch(d),
+                 Rounds(bp::BanditPca<Scalar>(d), Losses::target), batch(d));
+}
+
 /// The baseline is the least that the update costs with dense matrices: one eigendecomposition.
 template <bp::Sampler Sampler>
 void over_dense_update(benchmark::State& state) {
@@ -83,6 +91,12 @@ BENCHMARK(over_floor<bp::LogDetOmd<float>>)->Apply(other_sizes);
 BENCHMARK(over_floor<bp::LogDetOmd<ComplexDouble>>)->Apply(other_sizes);
 BENCHMARK(over_floor<bp::LogDetOmd<ComplexFloat>>)->Apply(other_sizes);
 BENCHMARK(from_new_over_floor<bp::BanditPca<double>>)->ArgName("d")->Arg(32)->Iterations(101);
+BENCHMARK(eigensolver_over_bandit_pca<float>)->ArgName("d")->Arg(32)->Arg(512)->Iterations(21);
+BENCHMARK(eigensolver_over_bandit_pca<ComplexDouble>)
+    ->ArgName("d")
+    ->Arg(32)
+    ->Arg(512)
+    ->Iterations(21);
 BENCHMARK(over_spsa)->ArgName("d")->Arg(32)->Arg(512)->Arg(4096)->Iterations(21);
 BENCHMARK(over_dense_update<bp::SparseSampler>)->ArgName("d")->Arg(32)->Arg(512)->Iterations(11);
 BENCHMARK(over_dense_update<bp::DenseSampler>)->ArgName("d")->Arg(32)->Arg(256)->Iterations(11);

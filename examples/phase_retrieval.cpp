@@ -1,8 +1,9 @@
 // Recovers an image x from intensities alone. Each measurement shows it through a mask w and reads
-// one number, (w·x)² plus noise. Classical phase retrieval draws its masks at random. BanditPca
-// and phase stepping choose theirs from the readings so far, and so gather far more light.
+// one number, (w·x)² plus noise. Classical phase retrieval draws its masks at random.
+// BanditEigensolver and phase stepping choose theirs from the readings so far, and so gather far
+// more light. The solver also knows when to stop.
 
-#include <bandit_pca/bandit/bandit_pca.hpp>
+#include <bandit_pca/bandit/bandit_eigensolver.hpp>
 #include <bandit_pca/baselines/phase_stepping.hpp>
 #include <cstdio>
 #include <support/command_line.hpp>
@@ -29,14 +30,15 @@ MatrixXd face(int side) {
 }
 
 int main(int argc, char** argv) try {
-  int side = 24, per_pixel = 16, seed = 0;
-  double noise = 2;
+  int side = 24, per_pixel = 32, seed = 0;
+  double noise = 2, tolerance = 0.04;
   std::string picture = "phase_retrieval.png";
   examples::CommandLine line("Recovers an image from intensities, adaptively and classically.");
   examples::CsvArgument csv(line, "image",
                             "A CSV of grey levels, a line for each row. Left out, a face is drawn");
   line.number("--side", side, 4, 48, "The width of that face, in pixels");
-  line.number("--per-pixel", per_pixel, 1, 64, "Measurements for each pixel");
+  line.number("--per-pixel", per_pixel, 1, 64, "The most measurements for each pixel");
+  line.number("--tolerance", tolerance, 0, 1, "The relative error at which to stop");
   line.number("--noise", noise, 0, 1000,
               "A reading's deviation, over a random mask's mean reading");
   line.seed(seed);
@@ -52,37 +54,38 @@ int main(int argc, char** argv) try {
   const VectorXd truth = image.reshaped().stableNormalized();
   const bp::Index d = truth.size();
   bp::Random random(seed, 1);
-  const auto measure_until = [&](auto& learner, bp::Index rounds) {
-    while (learner.rounds() < rounds) {
-      const double intensity = std::norm(truth.dot(learner.predict()));
-      learner.update(-(intensity + noise / d * random.normal()));
-    }
+  const auto measure = [&](auto& learner) {
+    learner.update(-(std::norm(truth.dot(learner.predict())) + noise / d * random.normal()));
   };
 
-  bp::BanditPca<double> adaptive(d, {.seed = seed});
+  bp::BanditEigensolver<double> solver(d, 1, {.seed = seed});
   bp::PhaseStepping<double> stepping(d, {.seed = seed});
   ClassicalRetrieval classical(d, per_pixel * d, seed);
-  plot::Chart chart{.title = "Error",
-                    .x = {"measurements for each pixel", true},
-                    .y = {"relative error", true},
-                    .key = plot::Key::bottom_left};
-  for (const char* name : {"BanditPca", "phase stepping", "spectral", "spectral + fit"}) {
+  // error() is the squared sine of the angle to the truth: about the squared relative error.
+  const auto done = [&] {
+    return solver.error() <= tolerance * tolerance || solver.rounds() == per_pixel * d;
+  };
+  plot::Chart chart{
+      .title = "Error", .x = {"measurements for each pixel", true}, .y = {"relative error", true}};
+  for (const char* name : {"BanditEigensolver", "phase stepping", "spectral", "spectral + fit"}) {
     chart.series.push_back({.name = name, .style = plot::Style::line_and_points});
   }
   std::vector<VectorXd> estimates;
   std::printf("Relative error of %td pixels:\n", d);
-  std::puts("per pixel  BanditPca   stepping   spectral      + fit");
-  examples::Progress progress("phase retrieval", 2 * per_pixel);
-  for (int stage = 1; stage < 2 * per_pixel; stage *= 2) {
-    const int count = std::min(stage, per_pixel);
-    measure_until(adaptive, count * d);
-    measure_until(stepping, count * d);
-    measure_until(classical, count * d);
-    estimates = {adaptive.best(), stepping.best(), classical.spectral_estimate()};
+  std::puts("per pixel     solver   stepping   spectral      + fit");
+  examples::Progress progress("phase retrieval", per_pixel);
+  for (int stage = 1; estimates.empty() || !done(); stage *= 2) {
+    do measure(solver);
+    while (solver.rounds() < stage * d && !done());
+    // The others get as many readings.
+    while (stepping.rounds() < solver.rounds()) measure(stepping);
+    while (classical.rounds() < solver.rounds()) measure(classical);
+    estimates = {solver.best(), stepping.best(), classical.spectral_estimate()};
     estimates.push_back(classical.fit(estimates.back()));
 
+    const double count = static_cast<double>(solver.rounds()) / d;
     progress.clear();
-    std::printf("%9d", count);
+    std::printf("%9.3g", count);
     for (int k = 0; k < 4; ++k) {
       if (estimates[k].dot(truth) < 0) estimates[k] *= -1;  // No intensity tells x from −x.
       chart.series[k].x.push_back(count);
@@ -90,19 +93,22 @@ int main(int argc, char** argv) try {
       std::printf(" %10.2g", chart.series[k].y.back());
     }
     std::puts("");
-    chart.x.ticks.push_back(count);
-    progress.advance(count);
+    chart.x.ticks.push_back(stage);
+    progress.set(count);
   }
+  progress.clear();
+  std::printf("%s, at an estimated error of %.2g.\n",
+              solver.error() <= tolerance * tolerance ? "Stopped" : "Ran out of measurements",
+              std::sqrt(solver.error()));
 
   const auto panel = [&](const char* title, const VectorXd& pixels) {
     return plot::Image{title, pixels.reshaped(image.rows(), image.cols()), truth.minCoeff(),
                        truth.maxCoeff()};
   };
   plot::save(picture,
-             {panel("Truth", truth), panel("Adaptive: BanditPca", estimates[0]),
+             {panel("Truth", truth), panel("Adaptive: BanditEigensolver", estimates[0]),
               panel("Classical: spectral + fit", estimates[3]), chart},
              {.columns = 2, .width = 840, .height = 720});
-  progress.clear();
   std::printf("The picture is in %s\n", picture.c_str());
 } catch (const std::exception& error) {
   return examples::report(error);

@@ -2,24 +2,26 @@
 set(inputs ${CMAKE_CURRENT_BINARY_DIR}/inputs)
 set(skip " +[^ ]+")
 
-add_example_test(digits digits ARGS --rounds 100000 EXPECT digits.png "^1797 handwritten"
+add_example_test(digits digits ARGS --rounds 100000 EXPECT digits.png directions.png
+  "^1797 handwritten" "span is off by #|0|0.3"
   "BanditPca${skip} +#|1000|3500" "PhaseRetrieval +#|0.5|1")
 
 add_example_test(own_learner own_learner EXPECT own_learner.png
   "BanditPca[^\n]*mode #|0.995|1" "HillClimber[^\n]*mode #|0.9|1" "BanditPca +regret +#|1|500")
 
 add_example_test(phase_retrieval phase_retrieval ARGS --side 12 EXPECT phase_retrieval.png
-  "\n +16 +#|0|0.15" "\n +16${skip}${skip}${skip} +#|0.15|0.4")
+  "\n +4 +#|0|0.15" "\n +4${skip}${skip}${skip} +#|0.3|1.2" "Stopped, at an estimated error of #|0|0.04")
 # Without noise the fit is exact, and the spectral estimate alone is far from it.
 string(REPEAT "0;0;9,5;1;0;3\n2;7;0;0;4;1\n5;0;1;8;0;0\n" 3 pixels)
 file(WRITE ${inputs}/image.csv "${pixels}")
-add_example_test(phase_retrieval_csv phase_retrieval ARGS ${inputs}/image.csv --noise 0 EXPECT
-  "of 54 pixels" "\n +16 +#|0|0.05" "\n +16${skip}${skip} +#|0.2|0.6"
+add_example_test(phase_retrieval_csv phase_retrieval ARGS ${inputs}/image.csv --noise 0
+  --tolerance 0 --per-pixel 16 EXPECT "of 54 pixels" "\n +16 +#|0|1e-5" "\n +16${skip}${skip} +#|0.2|0.6"
   "\n +16${skip}${skip}${skip} +#|0|1e-5")
 
 add_example_test(tomography tomography ARGS --qubits 2 --states 9 EXPECT tomography.png
-  "BanditPca +infidelity #|0|0.002" "BanditPca[^\n]*no +#|10|1000"
-  "PhaseRetrieval +infidelity #|0|0.001" "PhaseRetrieval[^\n]*no +#|74500|75500")
+  "on 9 of 9 states" "Medians: # shots|7000|13000" "true infidelity #|0.0002|0.003"
+  "likelihood +infidelity #|0.0002|0.003" "BanditPca[^\n]*no +#|10|1000"
+  "weight #[^\n]*true 0.700|0.67|0.73" "true 0.300., infidelity #|0|0.01")
 
 add_example_test(focusing focusing EXPECT focusing.png "BlindBeamformer +#|730|830"
   "BlindBeamformer${skip} +#|7000|14000" "summed${skip} +#|15000|24576" "last pass +#|400|550")

@@ -1,5 +1,6 @@
 // The bandit learners for unit vectors.
 
+#include <bandit_pca/bandit/bandit_eigensolver.hpp>
 #include <bandit_pca/bandit/bandit_pca.hpp>
 #include <bandit_pca/bandit/log_det_omd.hpp>
 #include <bandit_pca/baselines/phase_retrieval.hpp>
@@ -103,6 +104,7 @@ void add_phase_retrieval() {
 const bool rows = survey::each_scalar([]<bp::AnyScalar Scalar>() {
   add_eigensystem_learner<bp::BanditPca<Scalar>>("BanditPca");
   add_rig<Scalar>();
+  add_eigensystem_learner<bp::BanditEigensolver<Scalar>>("BanditEigensolver");
   add_eigensystem_learner<bp::LogDetOmd<Scalar>>("LogDetOmd");
   add_dense_sampler<Scalar>();
   add_baselines<Scalar>();

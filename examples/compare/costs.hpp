@@ -30,6 +30,10 @@ inline Cost vectors(const Sizes& s) {
 
 inline Cost rotations(const Sizes& s) { return {50 + s.d, s.d, 1.1 * s.d * s.d}; }
 
+inline Cost sweeps(const Sizes& s) {
+  return {120 + s.d + 4 * s.k, s.d * s.k, s.d * (s.d + 4 * (s.k + 12))};
+}
+
 inline Cost solves_at_end(const Sizes& s) {
   return {10 * s.d + s.d * s.d / 4, s.d * s.d * s.d, 3 * s.d * s.d};
 }

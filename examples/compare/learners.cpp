@@ -8,13 +8,18 @@
 namespace compare {
 namespace {
 
+template <class L>
+concept Eigensolver = requires(const L& learner) {
+  learner.eigenvectors();
+};
+
 /// The learners that are built with no more than their sizes and a seed.
 template <class L>
 L untuned(const Problem& p) {
   typename L::Options options{.seed = p.seed};
   // The samples are centred already, or meant not to be.
   if constexpr (requires { options.center; }) options.center = false;
-  if constexpr (L::Action::IsVectorAtCompileTime) {
+  if constexpr (L::Action::IsVectorAtCompileTime && !Eigensolver<L>) {
     return L(p.d, options);
   } else {
     return L(p.d, p.k, options);
@@ -42,9 +47,10 @@ bp::Spsa<S> spsa(const Problem& p) {
 }
 
 template <bp::Learner L>
-constexpr Kind kind_of = std::is_arithmetic_v<typename L::Feedback> ? Kind::bandit
-                         : L::Action::IsVectorAtCompileTime         ? Kind::direction
-                                                                    : Kind::subspace;
+constexpr Kind kind_of = Eigensolver<L>                               ? Kind::bandit_top
+                         : std::is_arithmetic_v<typename L::Feedback> ? Kind::bandit
+                         : L::Action::IsVectorAtCompileTime           ? Kind::direction
+                                                                      : Kind::subspace;
 
 template <bp::Learner L, class Scalar = typename L::Scalar>
 class PlayerOf final : public Player<Scalar> {
@@ -55,7 +61,7 @@ class PlayerOf final : public Player<Scalar> {
     const auto& action = learner_.predict();
     double held = 0;
     for (bp::Index j = 0; j < action.cols(); ++j) held += std::norm(action.col(j).dot(x));
-    if constexpr (kind_of<L> == Kind::bandit) {
+    if constexpr (std::is_arithmetic_v<typename L::Feedback>) {
       learner_.update(-held);
     } else if constexpr (kind_of<L> == Kind::direction) {
       learner_.update(bp::rank_one(x, -1));
@@ -65,7 +71,13 @@ class PlayerOf final : public Player<Scalar> {
     return held;
   }
 
-  [[nodiscard]] bp::Matrix<Scalar> best() const override { return learner_.best(); }
+  [[nodiscard]] bp::Matrix<Scalar> best() const override {
+    if constexpr (Eigensolver<L>) {
+      return learner_.eigenvectors();
+    } else {
+      return learner_.best();
+    }
+  }
 
  private:
   L learner_;
@@ -85,6 +97,7 @@ std::vector<Entry<S>> all_learners() {
   using namespace costs;
   return {
       entry<bp::BanditPca<S>>("BanditPca", rotations),
+      entry<bp::BanditEigensolver<S>>("BanditEigensolver", sweeps),
       entry<bp::LogDetOmd<S>, sparse_theorem<S>>("LogDetOmd", rotations),
       entry<bp::LogDetOmd<S, bp::DenseSampler>, dense_theorem<S>>("LogDetOmd-dense", dense_rounds),
       entry<bp::Spsa<S>, spsa<S>>("Spsa", vectors),

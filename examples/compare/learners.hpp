@@ -33,9 +33,10 @@ struct Player {
 };
 
 enum class Kind {
-  bandit,     ///< Plays one direction w, and sees only −|x*w|².
-  direction,  ///< Plays one direction, and sees x.
-  subspace,   ///< Plays k directions, and sees x.
+  bandit,      ///< Plays one direction w, and sees only −|x*w|².
+  bandit_top,  ///< The same, and answers with k directions.
+  direction,   ///< Plays one direction, and sees x.
+  subspace,    ///< Plays k directions, and sees x.
 };
 
 template <class Scalar>

@@ -15,7 +15,7 @@
 namespace compare {
 
 inline constexpr const char* usual_learners =
-    "BanditPca,LogDetOmd,Spsa,PhaseStepping,OnlinePca,CappedMeg,Ccipca";
+    "BanditPca,BanditEigensolver,LogDetOmd,Spsa,PhaseStepping,OnlinePca,CappedMeg,Ccipca";
 /// The most points on a curve.
 inline constexpr int checkpoints = 60;
 
@@ -28,7 +28,9 @@ struct Job {
   double minutes = 0;
   double gib = 0;
 
-  [[nodiscard]] bool is_bandit() const { return learner.kind == Kind::bandit; }
+  [[nodiscard]] bool is_bandit() const {
+    return learner.kind == Kind::bandit || learner.kind == Kind::bandit_top;
+  }
 };
 
 inline std::string learner_names() {
@@ -112,7 +114,8 @@ std::vector<Job<Scalar>> plan(bp::Index dimension, bp::Index rows, const Setting
 
   std::vector<Job<Scalar>> jobs;
   for (const Entry<Scalar>& learner : learners_named<Scalar>(settings.learners)) {
-    Job<Scalar> job{learner, learner.kind == Kind::subspace ? settings.k : 1, rows};
+    const bool finds_several = learner.kind == Kind::subspace || learner.kind == Kind::bandit_top;
+    Job<Scalar> job{learner, finds_several ? settings.k : 1, rows};
     if (job.is_bandit()) job.rounds = usual_bandit_rounds(d, n);
     if (settings.rounds > 0) job.rounds = settings.rounds;
     if (settings.bandit_rounds > 0 && job.is_bandit()) job.rounds = settings.bandit_rounds;

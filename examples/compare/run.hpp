@@ -81,7 +81,8 @@ Result run(const Job<Scalar>& job, const Samples<Scalar>& samples, const BatchPc
     const double square = samples.col(row).squaredNorm();
     problem.mean_square += square / n;
     problem.mean_fourth += square * square / n;
-    for (bp::Index j = 0; j < job.k; ++j) {
+    // A bandit learner plays one direction, however many it answers with.
+    for (bp::Index j = 0; j < (job.is_bandit() ? 1 : job.k); ++j) {
       best_held[row] += std::norm(pca.directions().col(j).dot(samples.col(row)));
     }
   }

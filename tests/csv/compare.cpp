@@ -129,6 +129,8 @@ TEST_CASE("compare finds the principal directions, whatever the scale and the of
     INFO(name);
     CHECK(share_of(name) > 0.85);
   }
+  trial.run("in.csv --runs 1 --rounds 60000 -k 2 -l BanditEigensolver");
+  CHECK(share_of("BanditEigensolver") > 0.98);
 }
 
 TEST_CASE("compare's regret is that of a replay, also with fewer rows than columns") {

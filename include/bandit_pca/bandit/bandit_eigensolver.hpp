@@ -55,6 +55,7 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
                              const Options& options = {})
       : BanditEigensolver(detail::Shape{basis.unitary.rows(), rank}, options.seed) {
     detail::copy_unitary(basis.unitary, system_.vectors());
+    filter_.start_in_given_basis();
     guessed_ = dimension();
     patience_ = static_cast<double>(2 * parts * dimension());
   }
@@ -233,7 +234,8 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
 
   [[gnu::noinline]] void reopen(double gain, double expected) {
     // On a quiet rig the residuals change their scale all the time, far below that of the gains.
-    if (!screen_.guard().capped() || std::abs(gain - expected) < filter_.range() / 16) {
+    if (!screen_.guard().capped() || screen_.guard().bursting() ||
+        std::abs(gain - expected) < filter_.range() / 16) {
       return screen_.restart(gain);
     }
     // A level that shifts again at once is noise, such as hum.
@@ -282,8 +284,9 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     if (opening_) return {first_.typical(), std::numeric_limits<double>::infinity()};
     const detail::Gains& gains = filter_.gains();
     const double deficit = i < gains.tracked() ? bars_.deficit(i) : 0;
-    return {filter_.units().loss(gains[i]),
-            filter_.units().unit * std::hypot(std::sqrt(gains.variance(i, 1, i, 0)), deficit, screen_.guard().withheld())};
+    return {filter_.units().loss(gains[i] + filter_.drift().mean()),
+            filter_.units().unit * std::hypot(std::sqrt(gains.variance(i, 1, i, 0)), deficit,
+                                              screen_.guard().withheld())};
   }
 
   friend class detail::Archive;
@@ -297,8 +300,8 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   static BanditEigensolver blank(detail::Shape shape) { return {shape, Seed{}}; }
 
   void fields(detail::Archive& archive) {
-    archive(system_, filter_, bars_, first_, opening_, opened_, guessed_, patience_, tickets_, probe_,
-            pending_, action_, random_, rounds_);
+    archive(system_, filter_, bars_, first_, opening_, opened_, guessed_, patience_, tickets_,
+            probe_, pending_, action_, random_, rounds_);
     archive.working([&] { archive(sweeps_, screen_, changes_, unreviewed_, period_, surveyed_); });
     const auto require_valid = [&](const detail::PairProbe& probe) {
       archive.require(probe.valid(dimension(), parts));

@@ -33,16 +33,19 @@ class ErrorBars {
     }
     const double rounding = filter.resolution() * filter.resolution() / 12;
     const double all = filter.residuals(i).variance();
-    const double variance = (std::max)(filter.row(i).twins.for_entries(all), (std::min)(all, rounding));
+    const double variance =
+        (std::max)(filter.row(i).twins.for_entries(all), (std::min)(all, rounding));
     double angles = 0;
     double deficit = 0;
     for (Index j = (std::max)(i + 1, filter.rank()); j < filter.dimension(); ++j) {
       const PairSetting pair = filter.setting(i, j);
-      const double doubt = j < filter.gains().tracked() ? doubted * std::sqrt(pair.gap_variance) : 0;
+      const double doubt =
+          j < filter.gains().tracked() ? doubted * std::sqrt(pair.gap_variance) : 0;
       const double gap = (std::max)(0.0, pair.gap - doubt);
       for (const PairEvidence& part : filter.table()(i, j)) {
         angles += variance / (gap * (std::min)(part.stiffness, part.count * gap) + variance);
-        deficit += variance / (part.stiffness + pair.prior_stiffness(part.count + 1e-3));
+        // A spike takes some time to be found after it could have shown.
+        deficit += variance / (part.stiffness + pair.prior_stiffness(part.count + 1e-3) / 3);
       }
     }
     rows_[i] = {.error = angles / (1 + angles),
@@ -62,7 +65,7 @@ class ErrorBars {
   /// A gap to a rival counts as this many standard errors less than it seems.
   static constexpr double doubted = 2;
   /// A column that is still rising has further to go than its steps suggest.
-  static constexpr double deficit_margin = 1.5;
+  static constexpr double deficit_margin = 2;
   /// The error to report for a tie that the bulk's spread suggests, and for one that merely nothing
   /// rules out yet. A true tie leaves 0.5.
   static constexpr double suggested_tie = 0.3;
@@ -112,7 +115,7 @@ class ErrorBars {
     double tie = (std::max)(suggested_tie * creep(likely), possible_tie * creep(hidden_));
     // A rival may yet rise by its deficit, which lies in the bulk.
     for (Index j = last + 1; j < scout; ++j) {
-      const double rise = (std::min)(deficit(j), hidden_ * height);
+      const double rise = (std::min)(deficit(j), 3 * hidden_ * height);
       if (rise > gains[last] - gains[j]) tie = (std::max)(tie, possible_tie);
     }
     // Where old readings keep being discarded, what is left lies along the narrowest gap.

@@ -32,12 +32,12 @@ class Gains {
   /// of variance 1.
   void reset(Index leaders, double level) {
     level_ = level;
-    level_variance_ = 1 + level * level / 16;
+    level_variance_ = 3 + level * level / 16;
     bulk_shift_ = spread_ = spread_error_ = 0;
     for (Index i = 0; i < size(); ++i) {
-      const double above = i < leaders ? -level : 0;
-      const double doubt = i == 0 ? 0 : level * level;
-      columns_[i] = i < tracked_ ? Column{above, 1, 1 + doubt} : Column{};
+      columns_[i] = i < tracked_
+                        ? Column{0, i < leaders ? 0.0 : 1.0, 1 + (i > 0 ? level * level : 0)}
+                        : Column{};
     }
   }
 

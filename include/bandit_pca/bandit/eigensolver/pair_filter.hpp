@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bandit_pca/bandit/eigensolver/alarms.hpp>
+#include <bandit_pca/bandit/eigensolver/drift.hpp>
 #include <bandit_pca/bandit/eigensolver/first_readings.hpp>
 #include <bandit_pca/bandit/eigensolver/gains.hpp>
 #include <bandit_pca/bandit/eigensolver/noise_curve.hpp>
@@ -73,6 +74,7 @@ class PairFilter {
   /// k.
   [[nodiscard]] Index rank() const { return rank_; }
   [[nodiscard]] const Gains& gains() const { return gains_; }
+  [[nodiscard]] const Drift& drift() const { return drift_; }
   [[nodiscard]] const NoiseCurve& curve() const { return curve_; }
   [[nodiscard]] const Row& row(Index i) const { return rows_[i]; }
   [[nodiscard]] const Residuals& residuals(Index i) const { return rows_[i].residuals; }
@@ -80,6 +82,8 @@ class PairFilter {
   [[nodiscard]] double resolution() const { return resolution_; }
   [[nodiscard]] const PairTable<Parts>& table() const { return table_; }
   PairTable<Parts>& table() { return table_; }
+
+  void start_in_given_basis() { given_basis_ = true; }
 
   /// Takes the first `columns` as found already, as if by `readings` readings in all.
   void trust(Index columns, double readings) {
@@ -106,6 +110,7 @@ class PairFilter {
     units_ = found;
     gains_.reset((std::max<Index>)(trusted_, 1), found.level);
     curve_ = {};
+    drift_ = {};
     held_ = {};
     span_gains();
   }
@@ -122,6 +127,7 @@ class PairFilter {
     next.gain_doubt = gains_.variance(i, 1 - tilt, j, tilt);
     next.height = curve_.height(next.gain);
     next.noise = curve_.variance(next.height);
+    next.gain += drift_.next();
     if (i == j || i >= gains_.tracked()) return next;
     next.imaginary = probe.pair.phase.imaginary();
     next.evidence = &table_(i, j)[next.imaginary ? Parts - 1 : 0];
@@ -138,16 +144,19 @@ class PairFilter {
   /// The forecast as the guard against glitches needs it.
   [[nodiscard]] EIGEN_ALWAYS_INLINE SecondOpinion::Prior prior(const Forecast& next) const {
     const Residuals& row = row_of(next).residuals;
-    double variance = row.variance() * (next.noise + next.entry_doubt) + next.gain_doubt;
+    const auto d = static_cast<double>(dimension());
+    double variance = variance_of(next) + next.gain_doubt;
     if (next.evidence != nullptr && next.evidence->unread()) {
       // An unread entry has its share of a spike, and grows as the column rises.
-      variance = 4 * variance + range_ * range_ / static_cast<double>(dimension());
+      variance = unread_scale * variance + range_ * range_ / d;
     }
     return {.gain = next.gain,
             .deviation = std::sqrt(variance),
-            .kurtosis = row.kurtosis(),
+            .tails = least_span_ > 0 ? 1 : row.tails(),
             .height = next.height,
             .range = signal_ ? range_ : 0,
+            // In a basis that is not random, one column may hold d times what has shown.
+            .reach = given_basis_ && sweeps(0) < 6 ? (1 + range_) * d : range_,
             .surprises = next.evidence != nullptr ? next.evidence->surprises : 0};
   }
 
@@ -156,6 +165,7 @@ class PairFilter {
   EIGEN_ALWAYS_INLINE PairRotation learn(const Forecast& next, SecondOpinion::Screened reading,
                                          const GlitchGuard& guard) {
     resolution_ = guard.resolution().step();
+    least_span_ = guard.bursting() ? bursts_a_span * guard.rare_spacing() : 0;
     if (next.evidence == nullptr) {
       if (next.blend.i == next.blend.j) learn_alone(next, reading.residual, guard.capped());
       return {};
@@ -197,7 +207,10 @@ class PairFilter {
   /// Gives rank i to a column after it whose gain is clearly higher, if there is one. O(d).
   void promote(Index i) {
     Index best = i;
-    for (Index j = i + 1; j < dimension(); ++j) {
+    // The gains in the bulk are too rough to unseat a leader of long standing.
+    const Index end =
+        i < rank_ && sweeps(i) > 6 && gains_.tracked() > rank_ ? gains_.tracked() : dimension();
+    for (Index j = i + 1; j < end; ++j) {
       const double lead = gains_[j] - gains_[i];
       if (gains_[j] > gains_[best] &&
           lead * lead > clear_lead * clear_lead * gains_.gap_variance(i, j)) {
@@ -242,7 +255,7 @@ class PairFilter {
   /// A rival whose height above the bulk is this share of the last leader's gets a scout after it.
   static constexpr double close = 0.25;
   /// In standard errors.
-  static constexpr double clear_lead = 3;
+  static constexpr double clear_lead = 4;
   /// Gains weigh a reading by this power of its date, since the columns keep turning.
   static constexpr double forgetting = 2;
   /// An entry is settled when its variance is under this share of a reading's.
@@ -253,6 +266,10 @@ class PairFilter {
   static constexpr double shift_bias = 0.3;
   /// The variance of four repeats is under a quarter of the true one in one run of seven.
   static constexpr double repeat_margin = 4;
+  /// Lower keeps more glitches out of a first sweep, and cuts more true entries.
+  static constexpr double unread_scale = 4;
+  /// A mean spans this many rare true readings.
+  static constexpr double bursts_a_span = 30;
   /// Rotations of two rows by a smaller squared sine are not worth O(d) to follow.
   static constexpr double least_mix = 1e-3;
 
@@ -292,7 +309,7 @@ class PairFilter {
     const double margin = std::sqrt(gains_.gap_variance(0, dimension() - 1));
     curve_.set_range(lowest - margin, highest + margin);
     range_ = highest - lowest;
-    signal_ = gains_[0] - gains_.level() > 2 * clear_lead * margin;
+    signal_ = gains_[0] - gains_.level() > 6 * margin;
     // Rounding, of the probe and of the loss.
     const double size = (std::max)(-lowest, highest) + std::abs(units_.gain(0));
     const double rounding = precision_ * range_ + std::numeric_limits<double>::epsilon() * size;
@@ -336,7 +353,8 @@ class PairFilter {
     if (row.misfit.add(residual / std::sqrt(variance + next.gain_doubt))) {
       gains_.unsettle(4 * residual * residual);
     }
-    if (next.gain_doubt < variance) curve_.add(next.height, residual);
+    // Slow noise reaches a column alone but cancels between twins, and would bend the curve.
+    if (next.gain_doubt < variance && !row.twins.drifting()) curve_.add(next.height, residual);
     learn_gains(next.blend, residual, row.twins.for_gains(variance), false);
   }
 
@@ -354,7 +372,7 @@ class PairFilter {
   EIGEN_ALWAYS_INLINE void hold(const Forecast& next, double residual) {
     Row& row = rows_[next.blend.i];
     PairEvidence& evidence = *next.evidence;
-    if (row.twins.quiet() && evidence.count > row.twins.worth()) {
+    if (least_span_ == 0 && row.twins.quiet() && evidence.count > row.twins.worth()) {
       evidence.stiffness *= row.twins.worth() / evidence.count;
       evidence.count = row.twins.worth();
       row.residuals.limit_memory(static_cast<double>(Parts * dimension()));
@@ -376,6 +394,7 @@ class PairFilter {
     const double sum = (first + second) / 2;
     const double difference = (first - second) / 2;
     row.twins.add(difference * difference, sum * sum, row.residuals);
+    row.twins.quiet() ? drift_.skip() : drift_.add(sum);
     if (held_.height >= 0) curve_.add(held_.height, std::numbers::sqrt2 * difference);
     // Until a column has been read a few times, only the repeats tell its gain from noise.
     learn_gains(next.blend, sum, row.twins.for_gains(row.residuals.variance() * next.noise) / 2,
@@ -389,6 +408,7 @@ class PairFilter {
     Row& row = rows_[held_.blend.i];
     const double square = held_.residual * held_.residual / 2;
     row.twins.add(square, square, row.residuals);
+    drift_.skip();
     if (held_.height >= 0) curve_.add(held_.height, held_.residual);
     learn_gains(held_.blend, held_.residual, held_.variance, false);
     held_ = {};
@@ -400,7 +420,7 @@ class PairFilter {
     Row& row = rows_[i];
     const double standard = residual / std::sqrt(variance_of(next) + next.gain_doubt);
     if (!capped) row.residuals.add_tail(standard);
-    double kept = row.residuals.add(standard, resolution_, least_variance_);
+    double kept = row.residuals.add(standard, {resolution_, least_variance_, least_span_});
     if (PairEvidence* evidence = next.evidence) {
       const double score = std::clamp(next.slope > 0 ? standard : -standard, -3.0, 3.0);
       // The trend fades so that it spans the entry's last readings, about a quarter of them.
@@ -445,11 +465,12 @@ class PairFilter {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(table_, gains_, trusted_, units_, least_variance_, range_, signal_, bulk_variance_, resolution_);
+    archive(table_, gains_, trusted_, given_basis_, units_, least_variance_, range_, signal_,
+            bulk_variance_, resolution_);
     for (Row& row : rows_) archive(row);
     archive.require(gains_.tracked() >= rows_for(dimension(), rank_ + 1) &&
                     gains_.tracked() <= table_.rows() && least_variance_ > 0);
-    archive.working([&] { archive(curve_, held_); });
+    archive.working([&] { archive(curve_, drift_, held_); });
     archive.require(held_.blend.i >= 0 && held_.blend.i < table_.rows() && held_.blend.j >= 0 &&
                     held_.blend.j < dimension());
   }
@@ -460,11 +481,15 @@ class PairFilter {
   Gains gains_;
   std::vector<Row> rows_;
   NoiseCurve curve_;
+  Drift drift_;
   Held held_;
   /// The columns that were guessed.
   Index trusted_ = 0;
+  bool given_basis_ = false;
   Calibration units_;
   double resolution_ = 0;
+  /// While rare true readings carry the variance, the readings that a mean must span. Otherwise 0.
+  double least_span_ = 0;
   double least_variance_ = 1;
   /// From the lowest gain to the highest.
   double range_ = 0;

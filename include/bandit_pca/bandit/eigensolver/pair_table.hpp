@@ -78,7 +78,7 @@ class PairTable {
       const Entry second = (*this)(other, j);
       for (int part = 0; part < Parts; ++part) {
         // A rival that turns towards the bulk takes on the larger variance of its entries.
- const double ratio = first[part].count / (second[part].count + 1);
+        const double ratio = first[part].count / (second[part].count + 1);
         if (other < i && ratio > 1) {
           const double kept = 1 / (1 + dilution * share * (ratio - 1));
           first[part].count *= kept;

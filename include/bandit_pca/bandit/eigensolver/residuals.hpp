@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bandit_pca/core/archive.hpp>
+#include <cmath>
 
 namespace bandit_pca::detail {
 
@@ -9,37 +10,53 @@ namespace bandit_pca::detail {
 /// for that much less than new ones.
 class Residuals {
  public:
+  /// What the detector allows: its step, and the least variance and length of a block.
+  struct Floors {
+    double step;
+    double variance;
+    double block;
+  };
+
   Residuals() = default;
   Residuals(double variance, double kurtosis) : variance_(variance), kurtosis_(kurtosis) {}
 
   [[nodiscard]] double variance() const { return variance_; }
   /// At least that of normal noise.
   [[nodiscard]] double kurtosis() const { return (std::max)(3.0, kurtosis_); }
+  /// How far true residuals reach, over how far normal ones do. Skewed noise has a long tail, and
+  /// cutting it would bias the gains. But a narrow body under a long tail is the mark of glitches.
+  [[nodiscard]] double tails() const {
+    const double body = (std::min)(1.0, size_ * size_ / skewed_size);
+    return (std::max)(shortest_tails, (std::min)(longest_tails, kurtosis() / 3) * body * body);
+  }
   /// All readings, and those that still count.
   [[nodiscard]] double seen() const { return seen_; }
   [[nodiscard]] double memory() const { return memory_; }
 
   /// Takes in a residual in units of its expected deviation, and returns the share of the old
-  /// evidence to keep. `step` is the detector's, and no variance is below `least`.
-  double add(double standard, double step, double least) {
+  /// evidence to keep.
+  double add(double standard, const Floors& least) {
     const double square = standard * standard * variance_;
     ++memory_;
     ++seen_;
     weight_ = (std::min)(weight_ + 1, least_window + memory_ / 2);
-    variance_ = (std::max)(least, variance_ + (square - variance_) / weight_);
+    variance_ = (std::max)(least.variance, variance_ + (square - variance_) / weight_);
     block_sum_ += square;
-    if (++block_ < (std::max)({least_block_, block_a_kurtosis * kurtosis_, block_share * memory_}))
+    if (++block_ < (std::max)({least.block, least_block_, block_a_kurtosis * kurtosis_,
+                               block_share * memory_}))
       return 1;
     // A counter that showed no count in this block might have shown one.
-    return close_block((std::max)(least, (std::max)(block_sum_, step * step) / block_));
+    return close_block(
+        (std::max)(least.variance, (std::max)(block_sum_, least.step * least.step) / block_));
   }
 
   /// Takes in such a residual for the kurtosis, which glitches must not enter.
   void add_tail(double standard) {
-    const double window = least_window + seen_ / 2;
+    const double window = least_window + memory_ / 2;
     // As the variance will be once it has this residual too.
     const double square = standard * standard / (1 + standard * standard / window);
     kurtosis_ += (square * square - kurtosis_) / window;
+    size_ += (std::abs(standard) - size_) / (2 * least_window + memory_ / 8);
   }
 
   /// The noise has proved to swell and ebb, up to this variance.
@@ -52,6 +69,10 @@ class Residuals {
 
  private:
   static constexpr double least_window = 8;
+  static constexpr double shortest_tails = 0.5;
+  static constexpr double longest_tails = 2.3;
+  /// The squared mean size of the standardised residuals of a stream of samples.
+  static constexpr double skewed_size = 0.45;
   /// A block is long enough to hold several of the rare readings that make up the variance, and a
   /// share of all that a false alarm would lose.
   static constexpr double block_a_kurtosis = 6;
@@ -76,7 +97,7 @@ class Residuals {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(variance_, weight_, kurtosis_, seen_, memory_, block_sum_, block_, least_block_,
+    archive(variance_, weight_, kurtosis_, size_, seen_, memory_, block_sum_, block_, least_block_,
             has_fallen_);
     archive.require(variance_ > 0 && weight_ >= 0 && seen_ >= 0 && memory_ >= 0 && block_ >= 0);
   }
@@ -85,6 +106,8 @@ class Residuals {
   /// The readings that `variance_` rests on.
   double weight_ = 2;
   double kurtosis_ = 3;
+  /// The mean size of the standardised residuals.
+  double size_ = 0.8;
   double seen_ = 0;
   double memory_ = 0;
   double block_sum_ = 0;

@@ -16,12 +16,14 @@ class SecondOpinion {
   struct Prior {
     double gain = 0;
     double deviation = 0;
-    /// Of the residuals that are no glitches.
-    double kurtosis = 3;
+    /// See `Residuals::tails`.
+    double tails = 1;
     /// See `NoiseCurve`.
     double height = 0;
     /// From the lowest gain to the highest, or 0 while the readings show no signal.
     double range = 0;
+    /// The most by which a gain may be wrong.
+    double reach = 0;
     /// Of the entry: see `count_surprise`.
     int surprises = 0;
   };
@@ -43,16 +45,16 @@ class SecondOpinion {
   EIGEN_ALWAYS_INLINE Screened screen(const PairProbe& probe, double gain, const Prior& prior) {
     Suspect& suspect = probe.alone() ? alone_ : paired_;
     const double whole = gain - prior.gain;
-    const double swing = suspect.vouches_for(probe, whole, prior.range);
-    // Skewed noise has a long tail of true readings, and cutting it would bias the gains.
-    const double widening = (std::min)(most_widening, prior.kurtosis * (1.0 / 3));
+    const double swing = suspect.vouches_for(probe, whole, prior.reach);
+
     const double residual = guard_.screen(gain, {.loss = prior.gain,
-                                                 .deviation = widening * prior.deviation,
+                                                 .deviation = prior.tails * prior.deviation,
                                                  .swing = swing,
                                                  .mark = mark(probe, prior.height)});
     // Glitches do not come back to one entry visit after visit.
-    if (!guard_.capped() || prior.surprises >= (std::abs(whole) < prior.range ? 4 : 12)) {
-      const bool borne_out = swing > 0 && 2 * std::abs(whole) > std::abs(suspect.residual);
+    if (!guard_.capped() || prior.surprises >= (std::abs(whole) < prior.reach ? 4 : 12)) {
+      const bool borne_out =
+          swing > 0 && guard_.outlier() && 4 * std::abs(whole) > std::abs(suspect.residual);
       const double restored = borne_out ? suspect.residual - suspect.kept : 0;
       suspect.residual = 0;
       return {whole, restored};
@@ -61,8 +63,8 @@ class SecondOpinion {
     tails_[probe.pair.j] += std::abs(whole);
     mean_tail_ += std::abs(whole) / static_cast<double>(tails_.size());
     // Once the other readings show a signal, the tail need only be able to widen the deviation.
-    const double cap =
-        prior.range > 0 ? tight_cap * prior.deviation : std::abs(residual) / widening;
+    const double cap = prior.range > 0 ? tight_cap * (std::min)(1.0, prior.tails) * prior.deviation
+                                       : std::abs(residual) / (std::max)(1.0, prior.tails);
     suspect = {probe.pair, whole, std::copysign(cap, residual)};
     return {suspect.kept};
   }
@@ -71,8 +73,6 @@ class SecondOpinion {
   void restart(double gain) { guard_.restart(gain); }
 
  private:
-  /// More lets glitches in that then keep the door open for others.
-  static constexpr double most_widening = 2.3;
   /// In deviations.
   static constexpr double tight_cap = 2.5;
 
@@ -84,10 +84,10 @@ class SecondOpinion {
 
     /// The largest residual of `probe` that this one explains. An entry gives twins opposite
     /// residuals. A wrong gain gives them equal ones, but so does a burst of glitches.
-    [[nodiscard]] double vouches_for(const PairProbe& probe, double next, double range) const {
+    [[nodiscard]] double vouches_for(const PairProbe& probe, double next, double reach) const {
       if (residual == 0 || pair.i != probe.pair.i || pair.j != probe.pair.j) return 0;
-      const double size = 3 * std::abs(residual);
-      return (residual > 0) != (next > 0) && !probe.alone() ? size : (std::min)(size, range);
+      const bool opposite = (residual > 0) != (next > 0) && !probe.alone();
+      return (std::min)(3 * std::abs(residual), opposite ? 4 * reach : reach);
     }
 
     void fields(Archive& archive) { archive(pair, residual, kept); }
@@ -102,9 +102,9 @@ class SecondOpinion {
 
   friend class Archive;
   void fields(Archive& archive) {
- archive(guard_, alone_, paired_, mean_tail_);
- archive.range(tails_.data(), static_cast<Index>(tails_.size()));
- }
+    archive(guard_, alone_, paired_, mean_tail_);
+    archive.range(tails_.data(), static_cast<Index>(tails_.size()));
+  }
 
   GlitchGuard guard_;
   Suspect alone_;

@@ -120,7 +120,9 @@ class Sweeps {
     alone_share_ = alone_share(filter);
     // A detector that rounds shows a small entry only when the reading is near a threshold.
     const double step = filter.resolution();
-    jitter_ = step > 0 && filter.row(row_).twins.tied(step) ? step / (std::max)(2 * step, filter.range()) : 0;
+    jitter_ = step > 0 && filter.row(row_).twins.tied(step)
+                  ? step / (std::max)(2 * step, filter.range())
+                  : 0;
   }
 
   /// Sets the shares and tilts of row i.
@@ -206,16 +208,17 @@ class Sweeps {
     // Scouting is of no use until the leaders have stood out from the noise.
     const double shown =
         height * height / (emerged * static_cast<double>(filter.dimension()) * variance);
-    return (std::max)(
-        share, (std::min)(1.0, shown) *
-                   (std::max)(least_scout_share, wanted * bars.hidden() * bars.hidden()));
+    return (std::max)(share,
+                      (std::min)(1.0, shown) *
+                          (std::max)(least_scout_share, wanted * bars.hidden() * bars.hidden()));
   }
 
   void lay_out(const PairFilter<Parts>& filter) {
     Row& row = rows_[row_];
     const Index dimension = filter.dimension();
-    const double visits = (std::max)(static_cast<double>(dimension - 1 - row_),
-                                     (std::min)(filter.residuals(0).memory() / 64, long_sweep) / Parts);
+    const double visits =
+        (std::max)(static_cast<double>(dimension - 1 - row_),
+                   (std::min)(filter.residuals(0).memory() / 64, long_sweep) / Parts);
     const double scale = visits / row.need;
     const auto wrapped = [](double x) { return x < 1 ? x : x - 1; };
     double dither = row.dither;

@@ -22,6 +22,9 @@ class Twins {
   /// that holds for ever, and the error falls geometrically.
   [[nodiscard]] bool quiet() const { return differences_ > lopsided * sums_; }
 
+  /// Whether the residuals are mostly errors of the gains, or noise that changes slowly.
+  [[nodiscard]] bool drifting() const { return sums_ > lopsided * differences_; }
+
   /// While `quiet`, how many readings all that is known of an entry is worth.
   [[nodiscard]] double worth() const { return 1e-9 + sums_ / (2 * (differences_ - sums_)); }
 
@@ -30,8 +33,7 @@ class Twins {
     return quiet() ? std::clamp(2 * sums_, 1e-12 * variance, variance) : variance;
   }
   [[nodiscard]] double for_entries(double variance) const {
-    return sums_ > lopsided * differences_ ? std::clamp(4 * differences_, 1e-12 * variance, variance)
-                                           : variance;
+    return drifting() ? std::clamp(4 * differences_, 1e-12 * variance, variance) : variance;
   }
 
   /// Whether twins nearly always read the same on a detector with this step, as when it rounds.
