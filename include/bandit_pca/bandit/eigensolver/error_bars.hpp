@@ -24,10 +24,14 @@ class ErrorBars {
   /// have.
   [[nodiscard]] double hidden() const { return hidden_; }
 
+  /// Whether row i has had the readings to judge by. Until then its variance and gain are guesses.
+  static bool known(const PairFilter<Parts>& filter, Index i) {
+    return filter.sweeps(i) >= 0.5 && (i < filter.rank() || filter.residuals(i).seen() >= 24);
+  }
+
   /// Goes over row i, in O(d).
   void survey(const PairFilter<Parts>& filter, Index i) {
-    // A row that has had no sweep of its own has only a guess of its variance.
-    if (filter.sweeps(i) < 0.5 && filter.dimension() > 1) {
+    if (!known(filter, i)) {
       rows_[i] = {};
       return;
     }
@@ -63,7 +67,7 @@ class ErrorBars {
 
  private:
   /// A gap to a rival counts as this many standard errors less than it seems.
-  static constexpr double doubted = 2;
+  static constexpr double doubted = 3;
   /// A column that is still rising has further to go than its steps suggest.
   static constexpr double deficit_margin = 2;
   /// The error to report for a tie that the bulk's spread suggests, and for one that merely nothing

@@ -204,7 +204,7 @@ class Sweeps {
       const double threat = bars.deficit(i) < gap ? bars.deficit(i) / gap : 1;
       return (std::max)(share, scout_share * threat / static_cast<double>(i - last));
     }
-    const double wanted = filter.sweeps(i) < 0.5 ? first_scout_share : scout_share;
+    const double wanted = ErrorBars<Parts>::known(filter, i) ? scout_share : first_scout_share;
     // Scouting is of no use until the leaders have stood out from the noise.
     const double shown =
         height * height / (emerged * static_cast<double>(filter.dimension()) * variance);
