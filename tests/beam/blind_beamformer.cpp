@@ -217,13 +217,13 @@ TEST_CASE("BlindBeamformer needs fewer readings than dual reference", "[long]") 
   double logs = 0;
   for (const beams::Setup& setup : steady.setups) {
     CAPTURE(setup.name);
-    // With several speckles, which local maximum a method nears first is mostly luck.
-    if (setup.name == "four-spots") continue;
-    const double ratio = readings(setup) / readings<bp::DualReference<>>(setup);
+    // With several speckles, which local maximum a method nears first is much luck.
+    const int seeds = setup.name == "four-spots" ? 41 : 9;
+    const double ratio = readings(setup, seeds) / readings<bp::DualReference<>>(setup, seeds);
     CHECK(ratio < 1);
     logs += std::log(ratio);
   }
-  CHECK(std::exp(logs / 12) < 0.6);
+  CHECK(std::exp(logs / 13) < 0.6);
 
   const beams::Medium one = beams::speckles(1);
   for (const beams::Setup& setup :

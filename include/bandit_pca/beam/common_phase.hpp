@@ -88,7 +88,8 @@ class CommonPhase {
   void bisect(Search& search, const Tangent& from, const Tangent& to) const {
     const double sine = cross(from.phase, to.phase);
     const double apex = modulus(from.extent * to.phase - to.extent * from.phase);
-    if (sine < 1e-6 || apex <= sine * search.margin * search.amplitude) return;
+    const bool promising = sine > 1e-6 && apex > sine * search.margin * search.amplitude;
+    if (!promising) return;
     const Tangent middle = touch(search, phasor(from.phase + to.phase));
     bisect(search, from, middle);
     bisect(search, middle, to);

@@ -42,8 +42,6 @@ class Decoder {
  private:
   static constexpr std::size_t sample = 15;
   static constexpr int least_readings = 3;
-  /// The guard's deviation is widened by this, as a true reading that it caps is signal lost.
-  static constexpr double guard_margin = 1.3;
   /// In empty columns: the weight of the noise law against one block's own noise.
   static constexpr double curve_weight = 4;
 
@@ -147,8 +145,10 @@ class Decoder {
     const double light = (std::max)(centre - model.level.dark(), pass.amplitude * pass.amplitude);
     const double signal = 4 * light * pass.along + pass.toggles.crosstalk();
     pass.noise = model.noise.variance(light + pass.toggles.known);
-    const double deviation = guard_margin * (std::max)(spread(pass.powers, centre, pass.sampled),
-                                                       std::sqrt(signal + pass.noise));
+    const double deviation =
+        (std::max)(spread(pass.powers, centre, pass.sampled), std::sqrt(signal + pass.noise));
+    const double scales = std::abs(centre) + deviation + pass.toggles.known + pass.amplitude;
+    if (!is_finite(scales) || scales > 1e25) return false;
     signals_.assign(block.size(), 0);
     work_.assign(block.size(), 0);
     double sum = 0;

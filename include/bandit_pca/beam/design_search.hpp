@@ -96,7 +96,10 @@ class DesignSearch {
   static constexpr Index most_samples = 32;
   /// The gain a reading is weighted by the block's size to this power. A short block gains most at
   /// once, by taking only the best elements, but leaves more of them to be measured again.
-  static constexpr double foresight = 0.15;
+  static constexpr double foresight = 0.25;
+  /// Toggles that are strong beside the reference also turn it. That error is like crosstalk, but
+  /// it does not average out and no fold avoids it, so it counts this many times.
+  static constexpr double caution = 5;
 
   /// What the toggles take from the reference's amplitude, and their own power.
   struct Load {
@@ -107,7 +110,7 @@ class DesignSearch {
   static Index toggles(const Outlook& outlook, int order, bool folded) {
     const double size = std::ldexp(1.0, order);
     const double columns = (folded ? size / 2 : size - 1) * (1 - outlook.empty_share);
-    return std::clamp<Index>(static_cast<Index>(columns + 0.3), 1,
+    return std::clamp<Index>(columns >= 1 ? static_cast<Index>(columns + 0.3) : 1, 1,
                              (std::max<Index>)(1, outlook.dimension - 1));
   }
 
@@ -139,8 +142,8 @@ class DesignSearch {
   static double precision_of(const Outlook& outlook, const Design& design, const Load& load) {
     const double noise = outlook.noise->variance(outlook.gain * played_power(outlook, load)) /
                          (outlook.gain * outlook.gain);
-    // The error of the reference's phase does about as much harm as the crosstalk, folded or not.
-    const double crosstalk = (design.folded ? 1 : 2) * outlook.crosstalk * load.power.crosstalk();
+    const double crosstalk =
+        (design.folded ? caution : caution + 1) * outlook.crosstalk * load.power.crosstalk();
     const auto size = static_cast<double>(design.size());
     return 4 * reference_power(outlook, load) * size / (noise + crosstalk) + 1e-100;
   }

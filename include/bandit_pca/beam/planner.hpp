@@ -81,7 +81,7 @@ class Planner {
   /// A block lasts at most this share of τ.
   static constexpr double most_staleness = 0.125;
   /// The share of the crosstalk that a `JointFit` leaves.
-  static constexpr double joint_crosstalk = 0.2;
+  static constexpr double joint_crosstalk = 0.02;
   /// For a beam in use, factors on the two horizons. Higher ones probe harder.
   static constexpr double drift_horizon = 0.7;
   static constexpr double steady_horizon = 0.75;
