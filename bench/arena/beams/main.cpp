@@ -21,8 +21,9 @@ constexpr std::array player_names{"BlindBeamformer", "dual, summed", "dual, last
                                   "ConditionalMean"};
 
 struct Choices {
-  int seeds = 15;
-  int first_seed = 0;
+  int seeds = 21;
+  /// No constant was chosen on these seeds.
+  int first_seed = 1000;
   bool quick = false;
 
   [[nodiscard]] std::size_t players() const { return quick ? 2 : player_names.size(); }
@@ -192,10 +193,11 @@ Group measured(const Gains& columns) {
 void draw(const std::string& picture, std::vector<plot::Series> series) {
   series.push_back({"as many", {1, 400}, {1, 400}, plot::Style::dashed});
   series.push_back({"half as many", {2, 400}, {1, 200}, plot::Style::dashed});
+  const Figures ticks{1, 3, 10, 30, 100, 300};
   const plot::Chart chart{
       .title = "Readings over d until best() has 0.9 of the most power",
-      .x = {.label = "dual reference, summed", .log = true, .low = 1, .high = 400},
-      .y = {.label = "BlindBeamformer", .log = true, .low = 1, .high = 400},
+      .x = {.label = "dual reference, summed", .log = true, .low = 1, .high = 400, .ticks = ticks},
+      .y = {.label = "BlindBeamformer", .log = true, .low = 1, .high = 400, .ticks = ticks},
       .series = std::move(series),
       .key = plot::Key::top_left};
   plot::save(picture, {chart}, {.width = 700, .height = 520});
