@@ -1,6 +1,7 @@
 // The readings that rigs really give. Figures are medians over seeds.
 
 #include <bandit/rig.hpp>
+#include <deque>
 #include <functional>
 #include <numbers>
 #include <support/catch.hpp>
@@ -221,4 +222,68 @@ TEST_CASE("answers from before a restart do no harm after it") {
     bench.play(10, [&](double power) { return 1e3 + bench.clean(power); });
     REQUIRE(bench.error() < 0.1);
   }
+}
+
+TEST_CASE("BanditPca sits out a detector that drops out for many rounds at a time") {
+  const int outage = GENERATE(8, 100, 700);
+  Bench<> bench(16, 0);
+  const double regret = bench.play(30'000, [&](double power) {
+    return bench.learner.rounds() % 2000 >= 2000 - outage ? 0 : bench.clean(power) - 100;
+  });
+  CHECK(bench.error() < 0.1);
+  if (outage <= 100) CHECK(regret < 1500);
+}
+
+TEST_CASE("a counter that falls to nothing leaves the answer") {
+  Bench<> bench(32, GENERATE(0, 1, 2));
+  bench.play(20'000, [](double power) { return -std::round(5 * power); });
+  bench.play(20'000, [](double) { return 0; });
+  CHECK(bench.error() < 0.1);
+}
+
+TEST_CASE("BanditPca learns from whole counts under slight read noise") {
+  CHECK(median_of<ComplexDouble>(5, 32, [](auto& bench) {
+          bench.play(20'000,
+                     [&](double power) { return 0.001 * bench.normal() - std::round(5 * power); });
+          return bench.error();
+        }) < 0.1);
+}
+
+TEST_CASE("BanditPca leaves a direction whose rare penalties outweigh its gain", "[long]") {
+  CHECK(median_of<double>(3, 8, [](auto& bench) {
+          const Eigen::VectorXd risky = bench.rig.orthogonal();
+          bench.rig.play(bench.learner, 1'000'000, [&](double power, const auto& w) {
+            return bench.clean(power / 2) +
+                   (bench.chance(0.01) ? 400 : -1) * std::norm(risky.dot(w));
+          });
+          return bench.error();
+        }) < 0.1);
+}
+
+TEST_CASE("best_loss covers the truth under skewed noise") {
+  int covered = 0;
+  for (int seed = 0; seed < 10; ++seed) {
+    Bench<> bench(8, seed);
+    bench.play(20'000, [&](double power) {
+      return 0.1 * (std::exp(1.5 * bench.normal()) - std::exp(1.125)) - power;
+    });
+    covered += bench.covers(1);
+  }
+  CHECK(covered >= 9);
+}
+
+TEST_CASE("a target on an axis is found with answers that come late") {
+  int missed = 0;
+  for (int seed = 0; seed < 20; ++seed) {
+    Bench<> bench(64, seed);
+    bench.rig.target.setUnit(bench.rig.random.index(64));
+    std::deque<bp::BanditPca<>::Probe> flying;
+    for (int t = 0; t < 320; ++t) {
+      while (flying.size() < 5) flying.push_back(bench.learner.ask());
+      bench.learner.tell(flying.front().ticket, bench.rig.error(flying.front().direction));
+      flying.pop_front();
+    }
+    missed += bench.error() > 0.1 ? 1 : 0;
+  }
+  CHECK(missed <= 3);
 }

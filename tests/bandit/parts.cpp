@@ -22,7 +22,7 @@ TEST_CASE("the warm-up takes medians, and keeps a guess only if it is better") {
     bp::Random random;
     for (int t = 0; !warm_up.done(); ++t) {
       const auto probe = strength > 0 ? warm_up.draw(0, 5, random) : hub_alone;
-      warm_up.add(probe, t == 0 ? -1e6 : probe.pair.i == 0 ? on_guess : 0);
+      warm_up.add(probe, t == 0 ? -1e6 : probe.pair.i == 0 ? on_guess : 0, 0);
     }
     return warm_up.verdict(5);
   };
@@ -162,20 +162,23 @@ TEST_CASE("probes go wide only where that buys more information for its regret")
 
 TEST_CASE("a retest passes only if the direction repeats and the hub does not") {
   using Verdict = bp::detail::Retest::Verdict;
-  const auto verdict = [](double hub_loss, double weak_loss) {
+  const auto verdict = [](double hub_loss, double weak_loss, double pair_loss) {
     bp::detail::Retest retest;
     retest.start(hub_tilted, -1, 0, 100);
     CHECK_FALSE(retest.ready(101));
     Verdict last = Verdict::open;
     while (retest.due()) {
       const auto probe = retest.draw();
-      last = retest.add(probe, probe.pair.i == 0 ? hub_loss : weak_loss);
+      last = retest.add(probe, !probe.alone()      ? pair_loss
+                               : probe.pair.i == 0 ? hub_loss
+                                                   : weak_loss);
     }
     return last;
   };
-  CHECK(verdict(0, -2) == Verdict::signal);
-  CHECK(verdict(0, 0) == Verdict::glitch);
-  CHECK(verdict(-2, -2) == Verdict::shift);
+  CHECK(verdict(0, -2, 0) == Verdict::signal);
+  CHECK(verdict(0, 0, -2) == Verdict::signal);
+  CHECK(verdict(0, 0, 0) == Verdict::glitch);
+  CHECK(verdict(-2, -2, -2) == Verdict::shift);
 }
 
 TEST_CASE("the incumbent holds against an equal hub, and yields to a better one") {
@@ -184,10 +187,12 @@ TEST_CASE("the incumbent holds against an equal hub, and yields to a better one"
     bp::detail::Incumbent<double> incumbent(2);
     incumbent.hold(Eigen::Vector2d(1, 0).data(), 0.01);
     int count = 0;
-    for (; incumbent.holds() && count < 100'000; ++count)
-      incumbent.add(0, excess + random.normal(), 1);
+    for (; incumbent.holds() && count < 100'000; ++count) {
+      incumbent.hub_read(random.normal());
+      incumbent.add(excess + random.normal(), 1);
+    }
     return count;
   };
   CHECK(readings_held(0) == 100'000);
-  CHECK(readings_held(1) < 100);
+  CHECK(readings_held(1) < 200);
 }

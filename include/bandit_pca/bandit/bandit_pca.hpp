@@ -116,9 +116,11 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
         at_hub.deviation / std::sqrt(loss.count()) + guard_.resolution().step() / loss.count();
     const double gap = descent_.gap();
     // The hub is still improving, by a part of the regret that it now pays a round.
-    const double lag = incumbent_.holds() ? 0 : exploration() * gap / 2;
+    // The zero may have moved too, which its latest prediction shows.
+    const double moved = (std::max)(0.0, std::abs(at_hub.loss - loss.mean()) - at_hub.deviation);
+    const double lag = incumbent_.holds() ? 0 : exploration() * gap / 2 + moved;
     // Capped readings may be the signal, if they make up a fair part of the gap.
-    const double tail = guard_.let_through() * at_hub.deviation > gap / 16 ? guard_.withheld() : 0;
+    const double tail = guard_.withheld(gap / 16 / (at_hub.deviation + 1e-9 * gap + 1e-300));
     return {loss.mean() + tail, std::hypot(noise, lag, tail)};
   }
 
@@ -147,6 +149,9 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   /// so many rounds a direction. More would stir away what rare clicks have taught.
   static constexpr double few_changes = 8;
   static constexpr double rounds_to_stir = 3;
+
+  /// The longest outage that it sits out, in rounds a direction.
+  static constexpr double rounds_to_wait = 30;
 
   static Index checked(Index dimension, const Options& options) {
     if (options.memory) detail::require_between("memory", *options.memory, 1, 1e300);
@@ -184,9 +189,11 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     } else {
       return false;
     }
-    const bool held = probe.kind == Kind::incumbent;
-    std::copy_n(held ? incumbent_.direction().data() : descent_.column(probe.pair.i), dimension(),
-                direction.data());
+    if (probe.kind == Kind::incumbent) {
+      std::copy_n(incumbent_.direction().data(), dimension(), direction.data());
+    } else {
+      descent_.system().combine(probe.pair, probe.cos, probe.sin, direction);
+    }
     return true;
   }
 
@@ -195,8 +202,11 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   EIGEN_ALWAYS_INLINE void learn(const HubProbe& probe, double loss) {
     ++rounds_;
     if (!warm_up_.done() || probe.is_check()) return learn_from_check(probe, loss);
-    const double residual = guard_.screen(loss, descent_.expect(probe));
-    if ((guard_.outlier() || searching_) && interrupts(probe, loss, residual)) return;
+    const detail::Expectation expected = descent_.expect(probe);
+    const double residual = guard_.screen(loss, expected);
+    if (incumbent_.holds() && probe.kind != Kind::scout)
+      incumbent_.hub_read(expected.loss + residual);
+    if ((guard_.outlier() || unvaried_) && interrupts(probe, loss, residual)) return;
     step(probe, residual);
   }
 
@@ -211,7 +221,9 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     if (restart) incumbent_.hold(hub(), exploration());
     reweigh();
     incumbent_.review(hub(), exploration());
-    if (guard_.shifted()) recalibrate();
+    // An answer from before bursts were known to be true was learned from capped readings.
+    if (guard_.bursting()) incumbent_.release();
+    if (guard_.resolution().shrunk()) recalibrate();
   }
 
   void reweigh() {
@@ -226,18 +238,25 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     const double whole = loss - expected.loss;
     if (guard_.outlier())
       audit_.add(guard_, probe.kind == Kind::scout, whole, expected.swing, rounds_);
-    searching_ = searching_ && guard_.resolution().changes() < few_changes;
+    unvaried_ = unvaried_ && guard_.resolution().changes() < few_changes;
     const bool find = -whole > (std::max)(expected.swing, retest_size * expected.deviation);
     if (guard_.shifted()) {
-      recalibrate();
-    } else if (searching_ && sees_nothing(expected.swing)) {
-      search(probe, loss);
+      if (shift_lasts()) recalibrate();
+    } else if (unvaried_ && sees_nothing(expected.swing)) {
+      stir(probe, loss);
     } else if (find && !probe.alone() && retest_.ready(rounds_)) {
       retest_.start(probe, loss - whole / 2, guard_.capped() ? 0 : residual, rounds_);
     } else {
       return false;
     }
     return true;
+  }
+
+  /// A detector may only have dropped out. Waiting for it costs a settled hub little.
+  [[nodiscard]] bool shift_lasts() const {
+    const double wait =
+        (std::min)(rounds_to_wait * dimension(), dimension() / (exploration() + 1e-9));
+    return guard_.resolution().shrunk() || guard_.run() > wait;
   }
 
   [[nodiscard]] bool stands_still() const {
@@ -250,7 +269,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   }
 
   /// Readings that do not vary are no evidence. After a few sweeps, the probes get ever denser.
-  void search(const HubProbe& probe, double loss) {
+  void stir(const HubProbe& probe, double loss) {
     descent_.idle(loss);
     if (stands_still() && !probe.alone())
       descent_.system().rotate(probe.pair, PairRotation::by_tangent(random_.uniform()));
@@ -259,18 +278,17 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   [[gnu::noinline]] void learn_from_check(const HubProbe& probe, double loss) {
     using Verdict = detail::Retest::Verdict;
     if (!warm_up_.done()) {
-      if (!probe.is_check()) warm_up_.add(probe, loss);
-      if (warm_up_.done()) start(warm_up_.verdict(dimension()));
+      warm_up_.add(probe, loss, descent_.hub());
+      if (warm_up_.done()) end_warm_up(warm_up_.verdict(dimension()));
     } else if (probe.kind == Kind::retest) {
       const Verdict verdict = retest_.add(probe, loss);
       if (verdict == Verdict::glitch) step(retest_.probe(), retest_.residual());
-      if (verdict == Verdict::shift) recalibrate();
-      if (verdict == Verdict::signal) start_from(retest_.probe().pair.j, dimension());
+      if (verdict == Verdict::shift && !guard_.capped()) recalibrate();
+      if (verdict == Verdict::signal) adopt(retest_.probe());
     } else if (incumbent_.holds()) {
       detail::Expectation expected = expect_hub();
       expected.mark = 1;
-      const double excess = guard_.screen(loss, expected);
-      incumbent_.add(expected.loss + excess, excess, expected.deviation);
+      incumbent_.add(expected.loss + guard_.screen(loss, expected), expected.deviation);
     }
   }
 
@@ -285,6 +303,14 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     warm_up_with(strength);
   }
 
+  /// Starts again from what a retest has shown to be far better than the hub.
+  void adopt(const HubProbe& probe) {
+    if (retest_.whole() && !probe.alone())
+      descent_.system().rotate(probe.pair,
+                               {.cos = std::sqrt(1 - probe.tilt), .sin = -std::sqrt(probe.tilt)});
+    start_from(retest_.whole() ? probe.pair.i : probe.pair.j, dimension());
+  }
+
   void recalibrate() {
     incumbent_.hold(hub(), exploration());
     // After a spell in which the detector was stuck, the old answer is still a column.
@@ -295,14 +321,16 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     warm_up_with(descent_.evidence());
   }
 
-  void start(detail::WarmUp::Verdict found) {
+  void end_warm_up(detail::WarmUp::Verdict found) {
     const double lead = found.others - found.hub;
     const double gap = descent_.gap();
     // Only a hub that leads as it did before keeps all of its evidence.
     if (descent_.evidence() > 0 && std::abs(lead - gap) > gap / 3)
       found.evidence = (std::min)(found.evidence, usual_strength());
-    guard_.restart(found.hub, found.deviation > 0 ? 0 : std::abs(lead));
-    searching_ = true;
+    // A detector that is stuck tells nothing of its noise.
+    if (warm_up_.range() == 0) found.deviation = expect_hub().deviation;
+    guard_.restart(found.hub, found.deviation > 0 ? 0 : std::abs(lead), warm_up_.range());
+    unvaried_ = true;
     descent_.start(found);
     reweigh();
   }
@@ -321,7 +349,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     if (archive.version() == 1) {
       read_format1(archive);
     } else {
-      archive(descent_, warm_up_, incumbent_, searching_, probe_, pending_, action_, random_,
+      archive(descent_, warm_up_, incumbent_, unvaried_, probe_, pending_, action_, random_,
               rounds_, tickets_);
       archive.working([&] { archive(guard_, retest_, audit_); });
     }
@@ -348,7 +376,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     archive(tickets_);
     descent_.migrate(old, memory);
     warm_up_ = old.warm_up;
-    searching_ = old.evidence == 0;
+    unvaried_ = old.evidence == 0;
   }
 
   detail::HubDescent<Scalar> descent_;
@@ -363,7 +391,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   Action action_;
   Random random_;
   /// Whether the reading has yet to change more than a few times.
-  bool searching_ = true;
+  bool unvaried_ = true;
   std::int64_t rounds_ = 0;
 };
 

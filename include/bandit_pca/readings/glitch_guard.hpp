@@ -55,12 +55,16 @@ class GlitchGuard {
     return resolution_.shrunk() || (run_ >= least_run && std::pow(rate(), run_) < run_chance);
   }
 
+  /// The doubted readings in a row, up to the last.
+  [[nodiscard]] int run() const { return run_; }
+
   /// Starts on a new level and scale, of which `reading` is typical. Call it before the first
-  /// `screen` too. If the readings so far took only two values, `step` is their distance.
-  void restart(double reading, double step = 0) {
-    resolution_.restart(reading, step);
+  /// `screen` too. If the readings so far took only two values, `step` is their distance. `jump` is
+  /// their range.
+  void restart(double reading, double step = 0, double jump = 0) {
+    resolution_.restart(reading, step, jump);
     doubted_ = (std::max)(0.0, doubted_ - run_);
-    withheld_ = 0;
+    withheld_ = {};
     run_ = 0;
   }
 
@@ -69,15 +73,15 @@ class GlitchGuard {
     if (remembered() <= readings) return;
     const double kept = readings / remembered();
     doubted_ *= kept;
-    withheld_ *= kept;
+    for (double& sum : withheld_) sum *= kept;
     forgotten_ = readings_ - readings;
   }
 
-  /// The mean over all readings of the residuals that were capped, at their full size.
-  [[nodiscard]] double withheld() const { return withheld_ / (remembered() + 1); }
-  /// The same at their capped size and with one sign, in deviations.
-  [[nodiscard]] double let_through() const {
-    return std::sqrt(tail_share * doubted_ / (remembered() + 1));
+  /// What the capped readings would add to the mean loss. Remote ones are taken for glitches and
+  /// left out, unless even at their capped size they would move the mean by `telling` deviations.
+  [[nodiscard]] double withheld(double telling) const {
+    const bool all = tail_share * doubted_ > telling * telling * (remembered() + 1);
+    return (withheld_[0] + (all ? withheld_[1] : 0)) / (remembered() + 1);
   }
 
   /// The mean readings from one `rare` one to the next.
@@ -93,10 +97,12 @@ class GlitchGuard {
   /// The capped outliers' share of the variance.
   static constexpr double tail_share = 0.2;
   /// In deviations. It must exceed 1, or a deviation that is too small could never grow.
-  static constexpr double least_cap = 2;
+  static constexpr double least_cap = 1.5;
   /// A run of doubted readings is a shift if it is this long, and this unlikely at their rate.
   static constexpr int least_run = 5;
   static constexpr double run_chance = 1e-8;
+  /// In deviations. Noise with a heavy tail has next to nothing of its mean beyond this.
+  static constexpr double remote = 100;
   static constexpr double mark_gain = 1.0 / 256;
 
   [[nodiscard]] double remembered() const { return readings_ - forgotten_; }
@@ -134,7 +140,7 @@ class GlitchGuard {
     ++doubted_;
     capped_ = std::abs(residual) > cap;
     if (!capped_) return residual;
-    withheld_ += residual;
+    withheld_[size < remote ? 0 : 1] += residual;
     return std::copysign(cap, residual);
   }
 
@@ -151,9 +157,10 @@ class GlitchGuard {
   Bursts bursts_;
   double readings_ = 0;
   double forgotten_ = 0;
-  /// Of the readings remembered: the outliers not admitted, and the sum of those that were capped.
+  /// Of the readings remembered: the outliers not admitted, and the sums of those that were capped,
+  /// near and remote.
   double doubted_ = 0;
-  double withheld_ = 0;
+  std::array<double, 2> withheld_{};
   double mean_mark_ = 0.5;
   /// Doubted readings in a row, up to the last.
   int run_ = 0;

@@ -18,16 +18,19 @@ class Resolution {
     if (change == 0) return;
     unchanged_ = 0;
     ++changes_;
+    if (rung * change > jump_) jump_ = (std::min)(jump_, change);
     if (changes_ <= 3) return start(change, deviation);
     step_ = (std::min)(step_growth * step_, change);
     if (!shrunk()) fine_run_ = (fine_run_ + 1) * static_cast<int>(fine_share * usual_ > change);
     usual_ *= usual_steps[static_cast<int>(change < usual_)];
   }
 
-  /// Starts again, after this reading. `step` is a change that was seen, or 0.
-  void restart(double reading, double step = 0) {
+  /// Starts again, after this reading. `step` is a change that was seen without noise, and `jump`
+  /// any large one, or 0.
+  void restart(double reading, double step = 0, double jump = 0) {
     *this = {};
     step_ = step;
+    jump_ = jump;
     last_ = reading;
   }
 
@@ -41,6 +44,12 @@ class Resolution {
   /// The least recent change: one count of a counter, and next to nothing on an analogue detector.
   [[nodiscard]] double step() const { return step_; }
 
+  /// The same for a counter that is read with a little noise: the least change that is not
+  /// noise. It could be a glitch's size, if it exceeds the signal's `swing`.
+  [[nodiscard]] double coarse_step(double swing) const {
+    return jump_ < 2 * swing ? (std::max)(jump_, step_) : step_;
+  }
+
   /// Whether the changes have for long been far finer than usual, as when the gain has fallen.
   [[nodiscard]] bool shrunk() const { return fine_run_ >= lasting_run; }
 
@@ -52,6 +61,9 @@ class Resolution {
   static constexpr std::array<double, 2> usual_steps{1.01, 0.961};
   static constexpr double fine_share = 0.25;
   static constexpr int lasting_run = 16;
+  /// A change this many times smaller than the jump is noise. On an analogue detector there are
+  /// changes of every size, and the jump climbs down them to nothing.
+  static constexpr double rung = 8;
 
   /// One glitch makes two changes, so until the third they may not exceed the deviation.
   void start(double change, double deviation) {
@@ -61,7 +73,7 @@ class Resolution {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(last_, step_, unchanged_, changes_, usual_, fine_run_);
+    archive(last_, step_, unchanged_, changes_, usual_, jump_, fine_run_);
     archive.require(step_ >= 0 && usual_ >= 0 && fine_run_ >= 0 && fine_run_ <= lasting_run);
   }
 
@@ -70,6 +82,7 @@ class Resolution {
   double unchanged_ = 0;
   double changes_ = 0;
   double usual_ = 0;
+  double jump_ = 0;
   int fine_run_ = 0;
 };
 

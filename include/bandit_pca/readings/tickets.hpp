@@ -80,7 +80,7 @@ class Tickets {
     void fields(Archive& archive) { archive(ticket, open, record); }
   };
 
-  /// How many tickets were issued after this one.
+  /// How many tickets were issued after this one, modulo the serial numbers that a ticket can hold.
   [[nodiscard]] std::uint64_t age(Ticket ticket) const {
     return (serial_ - ticket / max_in_flight) * max_in_flight / max_in_flight;
   }

@@ -38,7 +38,7 @@ class Diagonal {
     scout_reading_ = others;
     scouts_ = changes_ = changes_less_hub_ = 0;
     zero_wanders_ = false;
-    forget(0);
+    std::fill_n(counts_.data(), counts_.size(), least_count);
   }
 
   [[nodiscard]] double loss(Index i) const { return zero_ + losses_[i]; }
@@ -49,8 +49,10 @@ class Diagonal {
     return zero_ + first + probe.tilt * (losses_[probe.pair.j] - first);
   }
 
-  /// Sets the noise of the hub, and how many readings a weak direction's prediction may rest on.
-  void tune(double hub_deviation, double count) {
+  /// Sets the noise of the hub, and how many readings a weak direction's prediction may rest on. A
+  /// telling reading comes every `spacing` rounds.
+  void tune(double hub_deviation, double count, double spacing = 1) {
+    bounds_.least = least_hub_gain / spacing;
     precision_ = hub_deviation > 1e-150 ? 1 / (hub_deviation * hub_deviation) : 0;
     most_count_ = (std::max)(usual_count, count);
   }
@@ -79,7 +81,16 @@ class Diagonal {
     losses_[pair.j] -= moved;
   }
 
-  void forget(double factor) {
+  /// What is forgotten of a weak direction leaves it like the others. The challenger is kept.
+  void forget(double factor, Index hub, Index challenger) {
+    const double own = losses_[hub];
+    const double rival = losses_[challenger];
+    double sum = -own;
+    for (const double loss : entries(losses_)) sum += loss;
+    const double mean = sum / (std::max<double>)(1, losses_.size() - 1);
+    for (double& loss : entries(losses_)) loss = mean + factor * factor * (loss - mean);
+    losses_[challenger] = rival;
+    losses_[hub] = own;
     for (double& count : entries(counts_)) count = (std::max)(factor * count, least_count);
   }
 
@@ -88,7 +99,8 @@ class Diagonal {
   /// steadier, and slower to follow a direction that is improving.
   static constexpr double least_count = 0.25;
   static constexpr double usual_count = 2.5;
-  /// How fast the hub's gain moves.
+  /// The hub's least gain for each telling reading, and how fast the gain moves.
+  static constexpr double least_hub_gain = 0.015;
   static constexpr double hub_gain_rate = 0.04;
   /// The gain falls slowly unless the residuals keep it up.
   static constexpr double gain_kept = 0.999;
@@ -132,15 +144,16 @@ class Diagonal {
   void fields(Archive& archive) {
     archive(losses_, zero_);
     archive.working([&] {
-      archive(counts_, most_count_, precision_, hub_gain_, last_residual_, scout_reading_,
-              hub_at_scout_, scouts_, changes_, changes_less_hub_, zero_wanders_);
+      archive(bounds_.least, counts_, most_count_, precision_, hub_gain_, last_residual_,
+              scout_reading_, hub_at_scout_, scouts_, changes_, changes_less_hub_, zero_wanders_);
     });
-    archive.require(least(counts_) > 0 && most_count_ > 0 && hub_gain_ > 0 && hub_gain_ <= 1);
+    archive.require(least(counts_) > 0 && most_count_ > 0 && bounds_.least > 0 && hub_gain_ > 0 &&
+                    hub_gain_ <= 1);
   }
 
   /// On the hub's gain, and on its relative change in a round.
   struct {
-    double least = 0.015;
+    double least = least_hub_gain;
     double most = 1;
     double change = 0.5;
   } bounds_;

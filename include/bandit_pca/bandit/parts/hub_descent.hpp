@@ -83,7 +83,7 @@ class HubDescent {
     // Scaling both alike leaves the gap as it is.
     for (double& value : entries(system_.values())) value *= factors.evidence;
     rate_.scale_evidence(factors.evidence);
-    if (factors.change < 1) diagonal_.forget(factors.change);
+    if (factors.change < 1) diagonal_.forget(factors.change, hub(), rival);
     if (factors.restart) rate_.restart();
     return factors.restart;
   }
@@ -110,7 +110,7 @@ class HubDescent {
     plan.least_scouting = least_scouting;
     plan.wide_tilt = noise_.wide_tilt(new_gap, random);
     sampler_.plan(weights_, plan, random);
-    diagonal_.tune(noise_.hub(), rivals_.readings_needed());
+    diagonal_.tune(noise_.hub(), rivals_.readings_needed(), noise_.spacing());
     swing_ = (std::max)(swing_ * evidence() / (evidence() + period_), diagonal_.range());
     period_ = rate_.period();
   }

@@ -28,24 +28,33 @@ class Incumbent {
   /// the hub has not settled.
   void hold(const Scalar* hub, double error) {
     loss_ = {};
+    hub_loss_.reset();
     lead_ = squares_ = count_ = 0;
-    if (holds_ || error > 0.25 || direction_.size() == 1) return;
+    if (holds_ || error > 0.5 || direction_.size() == 1) return;
     std::copy_n(hub, direction_.size(), direction_.data());
     error_ = error;
     holds_ = true;
   }
 
-  /// Takes in a reading of the old answer, which lay `excess` above the hub's predicted loss.
-  void add(double loss, double excess, double hub_deviation) {
+  /// Takes in a reading of the hub. A tilt only counts against the hub.
+  void hub_read(double loss) { hub_loss_ = loss; }
+
+  /// Takes in a reading of the old answer. It is set against the hub's last, not against a
+  /// prediction, which could lag.
+  void add(double loss, double hub_deviation) {
+    if (!hub_loss_) return;
+    const double excess = loss - *std::exchange(hub_loss_, std::nullopt);
     loss_.add(loss);
     loss_.close_batch(loss_window);
     lead_ += excess;
     squares_ += excess * excess;
     ++count_;
     if (lead_ < 0) lead_ = squares_ = count_ = 0;
-    const double variance = (std::max)(squares_, count_ * hub_deviation * hub_deviation);
+    const double variance = (std::max)(squares_, 2 * count_ * hub_deviation * hub_deviation);
     if (lead_ > significance * std::sqrt(variance)) holds_ = false;
   }
+
+  void release() { holds_ = false; }
 
   /// Lets go if the hub has found the same direction again, and knows it about as well.
   void review(const Scalar* hub, double error) {
@@ -66,7 +75,7 @@ class Incumbent {
   friend class Archive;
   void fields(Archive& archive) {
     archive(holds_, direction_, error_);
-    archive.working([&] { archive(loss_, lead_, squares_, count_); });
+    archive.working([&] { archive(loss_, hub_loss_, lead_, squares_, count_); });
     archive.require(!holds_ ||
                     std::abs(squared_norm(direction_.size(), direction_.data()) - 1) < 0.01);
   }
@@ -75,6 +84,7 @@ class Incumbent {
   Vector<Scalar> direction_;
   double error_ = 0;
   RunningMean loss_;
+  std::optional<double> hub_loss_;
   /// Since the sum was last negative: the sum of the excesses, of their squares, and their number.
   double lead_ = 0;
   double squares_ = 0;

@@ -43,7 +43,7 @@ class ProbeNoise {
 
   /// Judges the detector, `age` rounds after a restart, with probes at this `tilt`.
   void review(const GlitchGuard& guard, double gap, double tilt, double age) {
-    const double step = guard.resolution().step();
+    const double step = guard.resolution().coarse_step(gap);
     // A tilt raises the mean by tilt·gap. A counter that follows it has step times that variance.
     unseen_step_ = tilted() * tilted() < unresponsive * tilt * gap * step ? step : 0;
     // Rare clicks are large for the gap, and rare misses large for the deviation.

@@ -20,20 +20,27 @@ class TailAudit {
     if (!guard.rare() || std::abs(residual) < swing / 16) return;
     if (++rare_ < least_rare) return;
     if (!scout) {
+      capped_ += guard.capped() ? 1 : 0;
       if (round < next_round_) return;
       effort_ = (std::max)(1.0, effort_);
     } else if (guard.everywhere()) {
-      effort_ = effort_ > 1 ? effort_ / growth : 0;
+      effort_ = relaxed();
     } else if (residual < 0 && guard.marked()) {
       effort_ = growth * std::clamp(effort_, 1.0, std::sqrt(round));
     } else {
       return;
     }
     next_round_ = rounds_apart * round;
-    scouts_left_ = patience * round / rare_;
+    spacing_ = round / rare_;
+    scouts_ = capped_ = 0;
   }
 
-  void scouted() { effort_ = --scouts_left_ > 0 ? effort_ : 0; }
+  void scouted() {
+    if (effort_ == 0 || ++scouts_ < patience * spacing_) return;
+    // What the hub alone gets is no glitch, and must not stay capped for want of proof.
+    effort_ = capped_ > 4 * patience ? (std::min)(growth * effort_, 1e9) : relaxed();
+    scouts_ = capped_ = 0;
+  }
 
   /// The least share of the rounds to scout in.
   [[nodiscard]] double share(double round) const { return effort_ / std::sqrt(round + 1); }
@@ -43,19 +50,25 @@ class TailAudit {
   static constexpr double least_rare = 8;
   static constexpr double growth = 8;
   /// An audit gives up after scouts enough for this many rare readings have met none.
-  static constexpr double patience = 8;
+  static constexpr double patience = 5;
   /// The next may start when the run is this many times as long.
   static constexpr double rounds_apart = 30;
 
+  [[nodiscard]] double relaxed() const { return effort_ > 1 ? effort_ / growth : 0; }
+
   friend class Archive;
   void fields(Archive& archive) {
-    archive(rare_, effort_, scouts_left_, next_round_);
+    archive(rare_, effort_, spacing_, scouts_, capped_, next_round_);
     archive.require(rare_ >= 0 && effort_ >= 0);
   }
 
   double rare_ = 0;
   double effort_ = 0;
-  double scouts_left_ = 0;
+  /// The rounds between rare readings. Then, since the effort last changed, the scouts, and the
+  /// hub's rare readings that were capped.
+  double spacing_ = 0;
+  double scouts_ = 0;
+  double capped_ = 0;
   double next_round_ = 0;
 };
 

@@ -34,10 +34,21 @@ class WarmUp {
     return {.pair = {other, other, {}}, .kind = HubProbe::Kind::scout};
   }
 
-  void add(const HubProbe& probe, double loss) {
-    const std::size_t side = strength_ > 0 && probe.kind == HubProbe::Kind::scout ? 1 : 0;
+  void add(const HubProbe& probe, double loss, Index hub) {
+    // A late answer to a probe from before would blur the comparison.
+    if (probe.is_check() || (strength_ > 0 && !probe.alone())) return;
+    const std::size_t side = strength_ > 0 && probe.pair.i != hub ? 1 : 0;
     if (counts_[side] < trials) readings_[side][counts_[side]++] = loss;
     done_ = counts_[0] + counts_[1] == (strength_ > 0 ? 2 : 1) * trials;
+  }
+
+  [[nodiscard]] double range() const {
+    double range = 0;
+    for (std::size_t side = 0; side < 2; ++side) {
+      for (std::size_t k = 0; k < counts_[side]; ++k)
+        range = (std::max)(range, std::abs(readings_[side][k] - readings_[0][0]));
+    }
+    return range;
   }
 
   [[nodiscard]] Verdict verdict(Index dimension) const {
