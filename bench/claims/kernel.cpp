@@ -8,15 +8,21 @@
 namespace claims {
 namespace {
 
-/// Samples around eight random centres in eight dimensions, and batch kernel PCA's loss on them.
-struct Clusters {
-  static constexpr Index rank = 4;
-  static constexpr double width = 2;
+struct Problem {
+  Index dimension = 8;
+  Index rank = 4;
+  /// The standard deviation within a cluster.
+  double spread = 0.5;
+  double width = 2;
+};
 
-  Clusters(double horizon, int seed) : labels(std::lround(horizon)) {
+/// Samples around eight random centres, and batch kernel PCA's loss on them.
+struct Clusters : Problem {
+  Clusters(double horizon, int seed, const Problem& problem = {})
+      : Problem(problem), labels(std::lround(horizon)) {
     bp::Random random(seed, 2);
-    const bp::Matrix<double> centres = random.normal_matrix(8, 8);
-    samples = random.normal_matrix(8, std::lround(horizon)) / 2;
+    const bp::Matrix<double> centres = random.normal_matrix(dimension, 8);
+    samples = spread * random.normal_matrix(dimension, std::lround(horizon));
     for (Index t = 0; t < samples.cols(); ++t)
       samples.col(t) += centres.col(labels[t] = random.index(8));
     const bp::Matrix<double> gram =
@@ -27,20 +33,26 @@ struct Clusters {
     best_loss = solver.eigenvalues().head(samples.cols() - rank).sum();
   }
 
-  [[nodiscard]] bp::KernelCappedGd<> learner(double budget) const {
-    return bp::KernelCappedGd<>(samples.rows(), rank, bp::GaussianKernel(width),
-                                {.budget = std::lround(budget)});
+  [[nodiscard]] bp::KernelCappedGd<> learner(std::optional<double> budget) const {
+    bp::KernelCappedGdOptions options;
+    if (budget) options.budget = std::lround(*budget);
+    return bp::KernelCappedGd<>(samples.rows(), rank, bp::GaussianKernel(width), options);
   }
 
-  /// The share of batch kernel PCA's variance in `components()`, if the clusters come in turn.
-  [[nodiscard]] double share_when_sorted(double budget) const {
+  /// A learner that has seen the clusters in turn.
+  [[nodiscard]] bp::KernelCappedGd<> trained_in_turn(std::optional<double> budget) const {
     auto sorted = learner(budget);
     for (Index label = 0; label < 8; ++label) {
       for (Index t = 0; t < samples.cols(); ++t) {
         if (labels[t] == label) sorted.update(samples.col(t));
       }
     }
-    const auto components = sorted.components();
+    return sorted;
+  }
+
+  /// The share of batch kernel PCA's variance in `components()`.
+  [[nodiscard]] double share(const bp::KernelCappedGd<>& trained) const {
+    const auto components = trained.components();
     double held = 0;
     for (const auto& x : samples.colwise()) held += components.project(x).squaredNorm();
     return held / (static_cast<double>(samples.cols()) - best_loss);
@@ -50,6 +62,27 @@ struct Clusters {
   bp::Matrix<double> samples;
   double best_loss;
 };
+
+/// What the default budget grows to, and gains over a fixed one, as the kernel narrows.
+void default_budget(int seeds, double horizon) {
+  std::printf("\nEight wide clusters in turn\n");
+  for (const double width : {8.0, 4.0, 3.0}) {
+    Sample fixed, held, kept, time;
+    for (int seed = 0; seed < seeds; ++seed) {
+      const Clusters stream(horizon, seed,
+                            {.dimension = 30, .rank = 8, .spread = 1, .width = width});
+      fixed.values.push_back(100 * stream.share(stream.trained_in_turn(100)));
+      const double start = bench::nanoseconds();
+      const auto learner = stream.trained_in_turn(std::nullopt);
+      time.values.push_back((bench::nanoseconds() - start) / (1000 * horizon));
+      held.values.push_back(100 * stream.share(learner));
+      kept.values.push_back(static_cast<double>(learner.kept()));
+    }
+    std::printf("width %g: %% held %s (%s with a budget of 100), kept %s, µs an update %s\n", width,
+                held.text().c_str(), fixed.text().c_str(), kept.text().c_str(),
+                time.text().c_str());
+  }
+}
 
 }  // namespace
 
@@ -72,8 +105,9 @@ void kernel(const Settings& settings) {
     }
     return loss - streams[seed].best_loss;
   });
-  sweep.add("% held, sorted", seeds,
-            [&](double budget, int seed) { return 100 * streams[seed].share_when_sorted(budget); });
+  sweep.add("% held, sorted", seeds, [&](double budget, int seed) {
+    return 100 * streams[seed].share(streams[seed].trained_in_turn(budget));
+  });
   Sample dropped;
   sweep.add("µs an update", seeds, [&](double budget, int seed) {
     auto learner = streams[seed].learner(budget);
@@ -86,6 +120,7 @@ void kernel(const Settings& settings) {
   const auto gain = [&](int seed) { return horizon - streams[seed].best_loss; };
   std::printf("\nBatch kernel PCA gains %s\n", over_seeds(seeds, gain).text().c_str());
   std::printf("The largest budget drops %s samples\n", dropped.text().c_str());
+  default_budget(seeds, horizon);
 }
 
 }  // namespace claims

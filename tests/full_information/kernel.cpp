@@ -318,6 +318,59 @@ TEMPLATE_TEST_CASE("KernelCappedGd's components hold batch kernel PCA's variance
           0.9 * support::spectrum(gaussian_gram(points / 2, points / 2)).values.tail(k).sum());
 }
 
+TEST_CASE("KernelCappedGd's default budget grows only where the components need it") {
+  constexpr Index d = 20;
+  constexpr Index rounds = 320;
+  constexpr Index k = 4;
+  const bool sorted = GENERATE(true, false);
+  CAPTURE(sorted);
+  bp::Random random(7);
+  const Eigen::MatrixXd centres = random.normal_matrix(d, k);
+  Eigen::MatrixXd samples = random.normal_matrix(d, rounds);
+  for (Index t = 0; t < rounds; ++t) samples.col(t) += centres.col(sorted ? t * k / rounds : t % k);
+  samples /= 2.5;
+
+  bp::KernelCappedGd<> growing(d, k);
+  bp::KernelCappedGd<> fixed(d, k, {}, {.budget = 100});
+  bp::KernelCappedGd<> wide(d, k, bp::GaussianKernel(5));
+  auto resumed = growing;
+  for (Index t = 0; t < rounds; ++t) {
+    for (auto* learner : {&growing, &fixed, &wide, &resumed}) learner->update(samples.col(t));
+    if (t % 55 == 0) resumed = support::loaded<bp::KernelCappedGd<>>(support::saved(resumed));
+  }
+  REQUIRE(support::saved(resumed) == support::saved(growing));
+  REQUIRE(fixed.kept() == 100);
+  REQUIRE(wide.kept() == 100);
+
+  const Dense points = support::dense(samples);
+  const double batch = support::spectrum(gaussian_gram(points, points)).values.tail(k).sum();
+  const auto share = [&](const bp::KernelCappedGd<>& learner) {
+    const auto components = learner.components();
+    double held = 0;
+    for (const auto& x : samples.colwise()) held += components.project(x).squaredNorm();
+    return held / batch;
+  };
+  REQUIRE(share(fixed) < 0.9);
+  REQUIRE(share(growing) > 0.95);
+}
+
+TEST_CASE("A growing budget stops at its limit, and seldom asks for the variance") {
+  bp::detail::GrowingBudget growth(300);
+  Index budget = 100;
+  int asked = 0;
+  for (int t = 1; t <= 100'000; ++t) {
+    // The components stop gaining after a tenth of the stream.
+    growth.discard(1);
+    budget = growth.reviewed(budget, 1, [&] {
+      ++asked;
+      return 0.3 * (std::min)(t, 10'000);
+    });
+    if (t == 10'000) REQUIRE(budget == 100);
+  }
+  REQUIRE(budget == 300);
+  REQUIRE(asked < 50);
+}
+
 TEST_CASE("KernelCappedGd with its own rate ignores the scale of the features") {
   const auto run = [](double scale) {
     bp::KernelCappedGd<double, bp::LinearKernel> learner(5, 2, {}, {.budget = 4});

@@ -14,7 +14,8 @@ inline constexpr Index max_kernel_budget = 8192;
 struct KernelCappedGdOptions {
   /// Left out, the learner sets its own rate.
   std::optional<double> eta = std::nullopt;
-  /// The most samples to keep, at least k. Left out, the larger of 100 and 4k.
+  /// The most samples to keep, at least k. Left out, it starts at the larger of 100 and 4k, and
+  /// grows while `best()` needs more, up to 2,048.
   std::optional<Index> budget = std::nullopt;
   /// A sample is kept only if more than this share of ‖φ(x)‖² lies outside the span of those kept.
   /// It must be in [1e-10, 0.5], and well above the kernel's own rounding.
@@ -41,7 +42,8 @@ class KernelCappedGd : public detail::Saveable<KernelCappedGd<S, KernelType>> {
   explicit KernelCappedGd(Index dimension, Index rank, KernelType kernel = {},
                           const Options& options = {})
       : kernel_(std::move(kernel)),
-        learner_(dimension, checked(dimension, rank, options), options.eta),
+        learner_(dimension, checked(dimension, rank, options), options.eta,
+                 options.budget.value_or(default_budget_limit)),
         reader_(dimension, false),
         random_(options.seed) {}
 
@@ -97,6 +99,7 @@ class KernelCappedGd : public detail::Saveable<KernelCappedGd<S, KernelType>> {
   /// Stands for infinity. The bound holds for any number above the budget, and a larger one would
   /// cost the trace digits.
   static constexpr double most_features = 1 << 20;
+  static constexpr Index default_budget_limit = 2048;
   static constexpr double least_tolerance = 1e-10;
   /// A ‖φ‖² below the first counts as 0, and one above the second is refused.
   static constexpr double least_size = 1e-280;
@@ -156,9 +159,10 @@ class KernelCappedGd : public detail::Saveable<KernelCappedGd<S, KernelType>> {
     archive.require(count == features(dimension()) && k >= 1 && k <= (std::min)(count, budget));
     archive.require(budget <= max_kernel_budget && tolerance >= least_tolerance &&
                     tolerance <= 0.5);
-    if (archive.loading()) learner_ = {dimension(), {count, k, budget, tolerance}, std::nullopt};
+    if (archive.loading())
+      learner_ = {dimension(), {count, k, budget, tolerance}, std::nullopt, budget};
     archive(learner_, reader_, random_, pending_);
-    archive.require(!reader_.enabled());
+    archive.require(!reader_.enabled() && learner_.budget_limit() <= max_kernel_budget);
     if (!pending_) return;
     if (archive.loading()) action_.resize(kept(), k);
     archive(action_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bandit_pca/full_information/kernel/feature_span.hpp>
+#include <bandit_pca/full_information/kernel/growing_budget.hpp>
 #include <bandit_pca/full_information/kernel/span_projector.hpp>
 #include <bandit_pca/full_information/kernel/span_scatter.hpp>
 #include <bit>
@@ -21,8 +22,10 @@ struct SpanSettings {
 template <AnyScalar Wide>
 class SpanLearner {
  public:
-  SpanLearner(Index dimension, const SpanSettings& settings, std::optional<double> eta)
+  SpanLearner(Index dimension, const SpanSettings& settings, std::optional<double> eta,
+              Index budget_limit)
       : settings_(settings),
+        growth_(budget_limit),
         span_(dimension),
         projector_(settings.features, settings.rank, eta),
         chosen_(settings.rank) {
@@ -32,6 +35,7 @@ class SpanLearner {
   [[nodiscard]] const SpanSettings& settings() const { return settings_; }
   [[nodiscard]] const FeatureSpan<Wide>& span() const { return span_; }
   [[nodiscard]] const SpanProjector<Wide>& projector() const { return projector_; }
+  [[nodiscard]] Index budget_limit() const { return growth_.limit(); }
   [[nodiscard]] std::int64_t dropped() const { return dropped_; }
 
   [[nodiscard]] std::optional<double> regret_bound() const {
@@ -52,6 +56,11 @@ class SpanLearner {
     projector_.learn(z, size, count());
     scatter_.add(z, size, count());
     answers_as_saved_ = false;
+    if (!crowded && count() > settings_.budget) {
+      settings_.budget = growth_.reviewed(settings_.budget, settings_.rank, [&] {
+        return scatter_.leading(count(), settings_.rank).values.sum();
+      });
+    }
     if (crowded || count() > settings_.budget) drop(crowded ? *crowded : least_missed());
     if (const Index room = room_for(count()); room > span_.room()) make_room(room);
   }
@@ -67,7 +76,7 @@ class SpanLearner {
     if (k == 0) return result;
     result.leftCols(k) = answers_as_saved_
                              ? scatter_.leading_within(projector_.likeliest(count(), k))
-                             : scatter_.leading(count(), k);
+                             : scatter_.leading(count(), k).vectors;
     Vector<Wide> scratch(count());
     to_coefficients(result, k, scratch);
     return result;
@@ -85,7 +94,7 @@ class SpanLearner {
       answers_as_saved_ = true;
       return;
     }
-    archive(answers_as_saved_);
+    archive(answers_as_saved_, growth_);
     archive.working([&] { archive(turned_away_); });
     archive.require(turned_away_ >= 0 && turned_away_ < 1e290);
   }
@@ -175,7 +184,7 @@ class SpanLearner {
       scatter_.turn(j, rotation, n);
     });
     projector_.clear(n - 1);
-    scatter_.clear(n - 1);
+    growth_.discard(scatter_.clear(n - 1));
     ++dropped_;
   }
 
@@ -188,7 +197,9 @@ class SpanLearner {
     }
   }
 
+  /// Its budget is the present one.
   SpanSettings settings_;
+  GrowingBudget growth_;
   FeatureSpan<Wide> span_;
   SpanProjector<Wide> projector_;
   SpanScatter<Wide> scatter_;

@@ -27,8 +27,12 @@ class SpanScatter {
     lower_(j, j + 1) = 0;
   }
 
-  /// Forgets the last coordinate, j.
-  void clear(Index j) { lower_.row(j).setZero(); }
+  /// Forgets the last coordinate, j, and returns the variance that lay along it.
+  double clear(Index j) {
+    const double variance = (std::max)(0.0, std::real(lower_(j, j)));
+    lower_.row(j).setZero();
+    return variance;
+  }
 
   /// The Frobenius norm, or a tiny number in place of 0.
   [[nodiscard]] double norm(Index n) const {
@@ -47,11 +51,11 @@ class SpanScatter {
     return 2 * squared_length(head) - std::norm(q.head(n).dot(head));
   }
 
-  /// The k leading eigenvectors.
-  [[nodiscard]] Matrix<Wide> leading(Index n, Index k) const {
+  /// The k leading eigenpairs.
+  [[nodiscard]] auto leading(Index n, Index k) const {
     const Matrix<Wide> scatter = whole(n);
     const auto times = [&](const Matrix<Wide>& q) { return inner_products<Wide>(scatter, q); };
-    return leading_eigenpairs<Wide>(times, norm(n), Matrix<Wide>(n, 0), k).vectors;
+    return leading_eigenpairs<Wide>(times, norm(n), Matrix<Wide>(n, 0), k);
   }
 
   /// The eigenvectors within the span of orthonormal columns.
