@@ -113,12 +113,17 @@ void draw(const std::string& picture, const std::vector<Result>& results) {
         series.name = player < player_names.size() ? player_names[player] : "limit";
       }
     }
-    if (panels.empty()) chart.x.label = "readings", chart.y.label = "error";
+    if (panels.empty()) {
+      chart.x.label = "readings";
+      chart.y.label = "error";
+      // Leaves room for the key.
+      if (const double limit = chart.series.back().y.back(); limit > 0) chart.y.low = limit / 50;
+    }
     panels.emplace_back(chart);
   }
   const int count = static_cast<int>(panels.size());
-  const int columns = std::min(count, 4);
-  plot::save(picture, panels, {columns, 400 * columns, 340 * ((count + columns - 1) / columns)});
+  const int columns = std::min(count, 5);
+  plot::save(picture, panels, {columns, 340 * columns, 320 * ((count + columns - 1) / columns)});
 }
 
 }  // namespace

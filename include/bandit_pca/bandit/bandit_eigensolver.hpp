@@ -151,7 +151,7 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
         filter_(shape.dimension, shape.rank, Eigen::NumTraits<Scalar>::epsilon()),
         sweeps_(shape.dimension, filter_.table().rows()),
         bars_(filter_.table().rows()),
-        screen_(shape.dimension),
+        guard_(shape.dimension),
         tickets_(seed),
         action_(detail::filled(shape.dimension, Scalar{})),
         random_(seed) {}
@@ -181,7 +181,7 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
 
   EIGEN_ALWAYS_INLINE detail::PairProbe draw(Action& direction) {
     const Index lead = filter_.table().column(0);
-    const detail::PairProbe probe = opening_ && first_.next_repeats()
+    const detail::PairProbe probe = warming_up_ && first_.next_repeats()
                                         ? detail::PairProbe{.pair = {lead, lead, {}}}
                                         : sweeps_.next(filter_, bars_, random_);
     system_.combine(probe.pair, probe.cos, probe.sin, direction);
@@ -190,10 +190,10 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
 
   void read(const detail::PairProbe& probe, double loss) {
     ++rounds_;
-    if (opening_) return open(probe, loss);
+    if (warming_up_) return warm_up(probe, loss);
     const double gain = filter_.units().gain(loss);
     const double expected = learn(probe, gain);
-    if (screen_.guard().shifted()) return reopen(gain, expected);
+    if (guard_.shared().shifted()) return after_shift(gain, expected);
     if (++unreviewed_ >= period_) review();
   }
 
@@ -201,8 +201,8 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   /// the gain that was forecast.
   double learn(const detail::PairProbe& probe, double gain) {
     const auto forecast = filter_.forecast(probe);
-    const auto screened = screen_.screen(probe, gain, filter_.prior(forecast));
-    const PairRotation rotation = filter_.learn(forecast, screened, screen_.guard());
+    const auto admitted = guard_.screen(probe, gain, filter_.prior(forecast));
+    const PairRotation rotation = filter_.learn(forecast, admitted, guard_.shared());
     if (rotation.sin != 0) system_.rotate({probe.pair.i, probe.pair.j, turn_of(probe)}, rotation);
     return forecast.gain;
   }
@@ -212,15 +212,15 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   }
 
   /// Holds a reading back. Once there are enough and they vary, it calibrates and learns from them.
-  [[gnu::noinline]] void open(const detail::PairProbe& probe, double loss) {
+  [[gnu::noinline]] void warm_up(const detail::PairProbe& probe, double loss) {
     if (first_.count() == 0) changes_.restart(loss);
     changes_.add(loss);
     first_.add(probe, loss);
     if (!first_.full()) return;
     if (!changes_.varied()) return search(probe);
-    opening_ = false;
-    filter_.calibrate(first_.calibrate(changes_.step()));
-    screen_.restart(filter_.units().gain(first_.typical()));
+    warming_up_ = false;
+    filter_.start_anew(first_.calibrate(changes_.step()));
+    guard_.restart(filter_.units().gain(first_.typical()));
     for (const auto& held : first_.held()) learn(held.probe, filter_.units().gain(held.loss));
   }
 
@@ -232,19 +232,19 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     for (const Index column : {probe.pair.i, probe.pair.j}) stir(column, patient ? guessed_ : 0);
   }
 
-  [[gnu::noinline]] void reopen(double gain, double expected) {
+  [[gnu::noinline]] void after_shift(double gain, double expected) {
     // On a quiet rig the residuals change their scale all the time, far below that of the gains.
-    if (!screen_.guard().capped() || screen_.guard().bursting() ||
+    if (!guard_.shared().capped() || guard_.shared().bursting() ||
         std::abs(gain - expected) < filter_.range() / 16) {
-      return screen_.restart(gain);
+      return guard_.restart(gain);
     }
     // A level that shifts again at once is noise, such as hum.
-    if (rounds_ - opened_ < least_calm) {
+    if (rounds_ - shifted_ < least_calm) {
       filter_.widen(gain - expected);
-      return screen_.restart(gain);
+      return guard_.restart(gain);
     }
-    opened_ = rounds_;
-    opening_ = true;
+    shifted_ = rounds_;
+    warming_up_ = true;
     first_ = {};
     guessed_ = dimension();
     patience_ = static_cast<double>(rounds_);
@@ -281,12 +281,12 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   }
 
   [[nodiscard]] LossEstimate eigenvalue(Index i) const {
-    if (opening_) return {first_.typical(), std::numeric_limits<double>::infinity()};
+    if (warming_up_) return {first_.typical(), std::numeric_limits<double>::infinity()};
     const detail::Gains& gains = filter_.gains();
     const double deficit = i < gains.tracked() ? bars_.deficit(i) : 0;
     return {filter_.units().loss(gains[i] + filter_.drift().mean()),
             filter_.units().unit * std::hypot(std::sqrt(gains.variance(i, 1, i, 0)), deficit,
-                                              screen_.guard().withheld())};
+                                              guard_.shared().withheld())};
   }
 
   friend class detail::Archive;
@@ -300,9 +300,9 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   static BanditEigensolver blank(detail::Shape shape) { return {shape, Seed{}}; }
 
   void fields(detail::Archive& archive) {
-    archive(system_, filter_, bars_, first_, opening_, opened_, guessed_, patience_, tickets_,
+    archive(system_, filter_, bars_, first_, warming_up_, shifted_, guessed_, patience_, tickets_,
             probe_, pending_, action_, random_, rounds_);
-    archive.working([&] { archive(sweeps_, screen_, changes_, unreviewed_, period_, surveyed_); });
+    archive.working([&] { archive(sweeps_, guard_, changes_, unreviewed_, period_, surveyed_); });
     const auto require_valid = [&](const detail::PairProbe& probe) {
       archive.require(probe.valid(dimension(), parts));
     };
@@ -310,7 +310,7 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     tickets_.for_each(require_valid);
     for (const auto& held : first_.held()) require_valid(held.probe);
     archive.require(detail::is_count(rounds_) && guessed_ >= 0 && guessed_ <= dimension());
-    archive.require(opened_ >= -least_calm && opened_ <= rounds_);
+    archive.require(shifted_ >= -least_calm && shifted_ <= rounds_);
     archive.require(unreviewed_ >= 0 && unreviewed_ <= period_ && period_ <= 1'000'000);
     archive.require(surveyed_ >= 0 && surveyed_ < dimension());
   }
@@ -320,13 +320,13 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   detail::PairFilter<parts> filter_;
   detail::Sweeps<parts> sweeps_;
   detail::ErrorBars<parts> bars_;
-  detail::SecondOpinion screen_;
+  detail::SecondOpinion guard_;
   detail::FirstReadings first_;
   /// Of the readings in `first_`.
   detail::Resolution changes_;
-  bool opening_ = true;
+  bool warming_up_ = true;
   /// The round of the last shift.
-  std::int64_t opened_ = -least_calm;
+  std::int64_t shifted_ = -least_calm;
   /// The first columns, which `search` leaves alone for `patience_` readings.
   Index guessed_ = 0;
   double patience_ = 0;

@@ -37,11 +37,14 @@ class CreepAlarm {
 /// Tells when a column alone keeps reading above or below its estimated gain.
 class MisfitAlarm {
  public:
-  bool add(double standard) {
+  /// An alarm costs the `memory` readings that the gain rests on, so it takes more the more they
+  /// are.
+  bool add(double standard, double memory) {
     const double clipped = std::clamp(standard, -2.0, 2.0);
     above_ = (std::max)(0.0, above_ + clipped - 1);
     below_ = (std::max)(0.0, below_ - clipped - 1);
-    const bool alarm = above_ + below_ > level;
+    const bool alarm =
+        above_ + below_ > level && above_ + below_ > level + std::log1p(memory / 100);
     if (alarm) above_ = below_ = 0;
     return alarm;
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/bandit/eigensolver/pair_filter.hpp>
+#include <bandit_pca/bandit/eigensolver/spectrum_estimate.hpp>
 #include <cmath>
 #include <vector>
 
@@ -25,12 +25,13 @@ class ErrorBars {
   [[nodiscard]] double hidden() const { return hidden_; }
 
   /// Whether row i has had the readings to judge by. Until then its variance and gain are guesses.
-  static bool known(const PairFilter<Parts>& filter, Index i) {
-    return filter.sweeps(i) >= 0.5 && (i < filter.rank() || filter.residuals(i).seen() >= 24);
+  static bool known(const SpectrumEstimate<Parts>& filter, Index i) {
+    return filter.sweeps(i) >= 0.5 && !filter.may_surprise() &&
+           (i < filter.rank() || filter.residuals(i).seen() >= 24);
   }
 
   /// Goes over row i, in O(d).
-  void survey(const PairFilter<Parts>& filter, Index i) {
+  void survey(const SpectrumEstimate<Parts>& filter, Index i) {
     if (!known(filter, i)) {
       rows_[i] = {};
       return;
@@ -57,7 +58,7 @@ class ErrorBars {
   }
 
   /// Adds up the rows, in O(k).
-  void total(const PairFilter<Parts>& filter) {
+  void total(const SpectrumEstimate<Parts>& filter) {
     const Index k = filter.rank();
     error_ = hidden_ = 0;
     if (k == filter.dimension()) return;
@@ -91,7 +92,7 @@ class ErrorBars {
   };
 
   /// What the rivals and the bulk may add to the last leader's error. Sets `hidden_`.
-  double unseen_error(const PairFilter<Parts>& filter) {
+  double unseen_error(const SpectrumEstimate<Parts>& filter) {
     const Gains& gains = filter.gains();
     const Index last = filter.rank() - 1;
     const Index scout = gains.tracked() - 1;
@@ -104,8 +105,8 @@ class ErrorBars {
     const auto bulk = static_cast<double>(filter.dimension() - gains.tracked());
     const auto top = [&](double margin, double spread) {
       const double norm = margin * std::sqrt(filter.bulk_norm(spread));
-      const double reach = std::clamp(gains[scout] - gains.level(), 0.0, norm) + deficit(scout);
-      return (std::min)({reach, bulk < least_bulk ? reach : norm, height}) / height;
+      const double highest = std::clamp(gains[scout] - gains.level(), 0.0, norm) + deficit(scout);
+      return (std::min)({highest, bulk < least_bulk ? highest : norm, height}) / height;
     };
     hidden_ = top(norm_margin + norm_scatter / std::sqrt(bulk), gains.spread_bound());
     const double likely = top(norm_margin, gains.spread());

@@ -1,44 +1,28 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/bandit/eigensolver/alarms.hpp>
 #include <bandit_pca/bandit/eigensolver/drift.hpp>
-#include <bandit_pca/bandit/eigensolver/first_readings.hpp>
-#include <bandit_pca/bandit/eigensolver/gains.hpp>
-#include <bandit_pca/bandit/eigensolver/noise_curve.hpp>
 #include <bandit_pca/bandit/eigensolver/pair_probe.hpp>
-#include <bandit_pca/bandit/eigensolver/pair_table.hpp>
-#include <bandit_pca/bandit/eigensolver/residuals.hpp>
 #include <bandit_pca/bandit/eigensolver/second_opinion.hpp>
+#include <bandit_pca/bandit/eigensolver/spectrum_estimate.hpp>
 #include <bandit_pca/bandit/eigensolver/step.hpp>
-#include <bandit_pca/bandit/eigensolver/twins.hpp>
 #include <cmath>
-#include <limits>
 #include <numbers>
-#include <vector>
 
 namespace bandit_pca::detail {
 
-/// What is known of the matrix, in a basis that is turned so that its estimate stays diagonal.
-///
-/// Columns go by rank. The first k are the *leaders*. The next few are their *rivals*, of which the
-/// last is a scout, and the rest are the bulk. Each leader and rival has a *row*: its pairs with
-/// the ranks after it. A reading of a pair corrects one entry, which one Jacobi rotation then
-/// removes.
+/// Takes readings into a `SpectrumEstimate`. One of a pair corrects one entry of the matrix, which
+/// one Jacobi rotation then removes.
 template <int Parts>
-class PairFilter {
- public:
-  /// What the readings of one row have been like.
-  struct Row {
-    Residuals residuals;
-    Twins twins{};
-    CreepAlarm creep{};
-    MisfitAlarm misfit{};
-    /// How far the column's gain has risen in about the last sweep.
-    double rise = 0;
+class PairFilter : public SpectrumEstimate<Parts> {
+  using Base = SpectrumEstimate<Parts>;
+  using Base::curve_, Base::gains_, Base::rows_, Base::table_, Base::units_;
+  using Base::least_variance_, Base::range_, Base::resolution_, Base::signal_, Base::forgetting;
 
-    void fields(Archive& archive) { archive(residuals, twins, creep, misfit, rise); }
-  };
+ public:
+  using Base::Base;
+  using Base::dimension, Base::may_surprise, Base::residuals, Base::setting, Base::sweeps;
+  using Row = typename Base::Row;
 
   /// What a probe should read.
   struct Forecast {
@@ -59,60 +43,20 @@ class PairFilter {
     bool imaginary = false;
   };
 
-  /// `precision` is the relative rounding error of a probe.
-  PairFilter(Index dimension, Index rank, double precision)
-      : rank_(rank),
-        precision_(precision),
-        table_(dimension, rows_for(dimension, rank + most_rivals)),
-        gains_(dimension, rows_for(dimension, rank + 1)),
-        rows_(table_.rows()) {}
-
-  [[nodiscard]] Index dimension() const { return table_.dimension(); }
-  /// From the lowest gain to the highest.
-  [[nodiscard]] double range() const { return range_; }
-  [[nodiscard]] const Calibration& units() const { return units_; }
-  /// k.
-  [[nodiscard]] Index rank() const { return rank_; }
-  [[nodiscard]] const Gains& gains() const { return gains_; }
   [[nodiscard]] const Drift& drift() const { return drift_; }
-  [[nodiscard]] const NoiseCurve& curve() const { return curve_; }
-  [[nodiscard]] const Row& row(Index i) const { return rows_[i]; }
-  [[nodiscard]] const Residuals& residuals(Index i) const { return rows_[i].residuals; }
-  /// The least recent change of the readings.
-  [[nodiscard]] double resolution() const { return resolution_; }
-  [[nodiscard]] const PairTable<Parts>& table() const { return table_; }
-  PairTable<Parts>& table() { return table_; }
 
-  void start_in_given_basis() { given_basis_ = true; }
-
-  /// Takes the first `columns` as found already, as if by `readings` readings in all.
-  void trust(Index columns, double readings) {
-    trusted_ = (std::min)(columns, gains_.tracked());
-    const double each = readings / static_cast<double>(Parts * dimension() * trusted_);
-    for (Index i = 0; i < trusted_; ++i) {
-      for (Index j = i + 1; j < dimension(); ++j) {
-        for (PairEvidence& part : table_(i, j)) part.count = each;
-      }
-    }
-  }
-
-  /// Starts on a new level and scale. The evidence on the pairs stays. If the noise has clearly
-  /// changed, the gaps are taken to have changed with it.
-  void calibrate(const Calibration& found) {
-    const double conversion =
-        std::clamp(units_.unit, 1e-9 * found.unit, 1e9 * found.unit) / found.unit;
-    for (Index i = 0; i < table_.rows(); ++i) {
-      const double deviation = std::sqrt(residuals(i).variance());
-      const bool same = deviation * conversion > 0.25 && deviation * conversion < 4;
-      table_.scale(i, 1, same ? conversion : 1 / deviation);
-      rows_[i] = {{1, found.kurtosis}};
-    }
-    units_ = found;
-    gains_.reset((std::max<Index>)(trusted_, 1), found.level);
-    curve_ = {};
+  void start_anew(const Calibration& found) {
+    this->calibrate(found);
     drift_ = {};
     held_ = {};
-    span_gains();
+  }
+
+  /// A held reading names its columns by rank, so it is learned from before ranks change.
+  void rerank(Index i) {
+    if (const Index better = this->challenger(i); better != i) {
+      release_held();
+      this->swap_ranks(i, better);
+    }
   }
 
   [[nodiscard]] EIGEN_ALWAYS_INLINE Forecast forecast(const PairProbe& probe) {
@@ -155,14 +99,14 @@ class PairFilter {
             .tails = least_span_ > 0 ? 1 : row.tails(),
             .height = next.height,
             .range = signal_ ? range_ : 0,
-            // In a basis that is not random, one column may hold d times what has shown.
-            .reach = given_basis_ && sweeps(0) < 6 ? (1 + range_) * d : range_,
+            .largest_signal = may_surprise() ? (1 + range_) * d : range_,
+            .lenient = may_surprise(),
             .surprises = next.evidence != nullptr ? next.evidence->surprises : 0};
   }
 
   /// Takes in a reading as `guard` has just screened it, and returns the rotation that the probe's
   /// pair must make.
-  EIGEN_ALWAYS_INLINE PairRotation learn(const Forecast& next, SecondOpinion::Screened reading,
+  EIGEN_ALWAYS_INLINE PairRotation learn(const Forecast& next, SecondOpinion::Admitted reading,
                                          const GlitchGuard& guard) {
     resolution_ = guard.resolution().step();
     least_span_ = guard.bursting() ? bursts_a_span * guard.rare_spacing() : 0;
@@ -185,79 +129,7 @@ class PairFilter {
     return correct(next, reading.residual);
   }
 
-  /// The level keeps shifting, by about this much. So that is noise, and the gains are in doubt.
-  void widen(double shift) {
-    for (Row& row : rows_) row.residuals.widen(shift * shift);
-    gains_.unsettle(shift * shift);
-  }
-
-  /// The O(d) work that is done every so many `readings`.
-  void review(double readings) {
-    const Residuals& lead = residuals(0);
-    const double memory = static_cast<double>(rank_) * (readings + lead.memory());
-    const double kept = 1 / (1 + forgetting * readings / memory);
-    // No gain is known better than the readings that still count could tell it.
-    const double least = rows_[0].twins.for_gains(lead.variance()) / (8 * memory);
-    gains_.review(kept, least, 16 * (range_ * range_ + lead.variance()));
-    span_gains();
-    curve_.refit(kept, lead.kurtosis());
-    choose_rivals();
-  }
-
-  /// Gives rank i to a column after it whose gain is clearly higher, if there is one. O(d).
-  void promote(Index i) {
-    Index best = i;
-    // The gains in the bulk are too rough to unseat a leader of long standing.
-    const Index end =
-        i < rank_ && sweeps(i) > 6 && gains_.tracked() > rank_ ? gains_.tracked() : dimension();
-    for (Index j = i + 1; j < end; ++j) {
-      const double lead = gains_[j] - gains_[i];
-      if (gains_[j] > gains_[best] &&
-          lead * lead > clear_lead * clear_lead * gains_.gap_variance(i, j)) {
-        best = j;
-      }
-    }
-    if (best == i) return;
-    release_held();
-    if (best < gains_.tracked()) std::swap(rows_[i], rows_[best]);
-    table_.swap(i, best);
-    gains_.swap(i, best);
-  }
-
-  /// The squared Frobenius norm of a bulk, less its level, whose gains have this variance. It holds
-  /// on average over random bases.
-  [[nodiscard]] double bulk_norm(double spread) const {
-    const auto bulk = static_cast<double>(dimension() - gains_.tracked());
-    return spread * bulk * bulk * Parts / 2;
-  }
-
-  /// Of the tracked rank i and a rank j after it.
-  [[nodiscard]] EIGEN_ALWAYS_INLINE PairSetting setting(Index i, Index j) const {
-    const bool in_bulk = j >= gains_.tracked();
-    return {.gap = (std::max)(0.0, gains_[i] - gains_[j]),
-            .gap_variance = gains_.gap_variance(i, j),
-            .variance = residuals(i).variance(),
-            .places = in_bulk ? static_cast<double>(dimension() - i) : 1,
-            .hidden_variance = in_bulk ? bulk_variance_ : 0};
-  }
-
-  /// Of the bulk's eigenvalues.
-  [[nodiscard]] double bulk_variance() const { return bulk_variance_; }
-
-  /// How often row i has been read from end to end.
-  [[nodiscard]] double sweeps(Index i) const {
-    return residuals(i).seen() / static_cast<double>(Parts * (std::max<Index>)(1, dimension() - i));
-  }
-
  private:
-  /// More rivals resolve a denser spectrum, and take memory.
-  static constexpr int most_rivals = 8;
-  /// A rival whose height above the bulk is this share of the last leader's gets a scout after it.
-  static constexpr double close = 0.25;
-  /// In standard errors.
-  static constexpr double clear_lead = 4;
-  /// Gains weigh a reading by this power of its date, since the columns keep turning.
-  static constexpr double forgetting = 2;
   /// An entry is settled when its variance is under this share of a reading's.
   static constexpr double settled = 0.4;
   /// The predicted effect of a rotation on the gains is off by chance, with this multiple of the
@@ -291,44 +163,8 @@ class PairFilter {
     }
   };
 
-  static Index rows_for(Index dimension, Index wanted) {
-    return (std::max<Index>)(1, (std::min)(dimension - 1, wanted));
-  }
-
   [[nodiscard]] const Row& row_of(const Forecast& next) const {
     return rows_[(std::min)(next.blend.i, gains_.tracked() - 1)];
-  }
-
-  void span_gains() {
-    double lowest = gains_[0];
-    double highest = lowest;
-    for (Index j = 1; j < dimension(); ++j) {
-      lowest = (std::min)(lowest, gains_[j]);
-      highest = (std::max)(highest, gains_[j]);
-    }
-    const double margin = std::sqrt(gains_.gap_variance(0, dimension() - 1));
-    curve_.set_range(lowest - margin, highest + margin);
-    range_ = highest - lowest;
-    signal_ = gains_[0] - gains_.level() > 6 * margin;
-    // Rounding, of the probe and of the loss.
-    const double size = (std::max)(-lowest, highest) + std::abs(units_.gain(0));
-    const double rounding = precision_ * range_ + std::numeric_limits<double>::epsilon() * size;
-    least_variance_ = (std::max)(rounding * rounding, 1e-40);
-    const Index bulk = (std::max<Index>)(1, dimension() - gains_.tracked());
-    bulk_variance_ = bulk_norm(gains_.spread()) / static_cast<double>(bulk);
-  }
-
-  void choose_rivals() {
-    const Index last = gains_.tracked() - 1;
-    if (last < rank_) return;
-    const double bar = close * (std::max)(0.0, gains_[rank_ - 1] - gains_.level());
-    const double doubt = 2 * std::sqrt(gains_.gap_variance(last, dimension() - 1));
-    if (last + 1 < table_.rows() && gains_[last] - gains_.level() > bar + doubt) {
-      rows_[last + 1] = {{residuals(last).variance(), residuals(last).kurtosis()}};
-      gains_.track_next(residuals(last).variance() / 8);
-    } else if (last > rank_ && gains_[last - 1] - gains_.level() < bar / 2) {
-      gains_.release_last();
-    }
   }
 
   /// Of a reading's residual, were the gains known.
@@ -350,7 +186,7 @@ class PairFilter {
     if (dimension() == 1) watch(next, residual, capped, false);
     Row& row = rows_[(std::min)(next.blend.i, gains_.tracked() - 1)];
     const double variance = variance_of(next);
-    if (row.misfit.add(residual / std::sqrt(variance + next.gain_doubt))) {
+    if (row.misfit.add(residual / std::sqrt(variance + next.gain_doubt), row.residuals.memory())) {
       gains_.unsettle(4 * residual * residual);
     }
     // Slow noise reaches a column alone but cancels between twins, and would bend the curve.
@@ -465,38 +301,16 @@ class PairFilter {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(table_, gains_, trusted_, given_basis_, units_, least_variance_, range_, signal_,
-            bulk_variance_, resolution_);
-    for (Row& row : rows_) archive(row);
-    archive.require(gains_.tracked() >= rows_for(dimension(), rank_ + 1) &&
-                    gains_.tracked() <= table_.rows() && least_variance_ > 0);
-    archive.working([&] { archive(curve_, drift_, held_); });
+    Base::fields(archive);
+    archive.working([&] { archive(drift_, held_); });
     archive.require(held_.blend.i >= 0 && held_.blend.i < table_.rows() && held_.blend.j >= 0 &&
                     held_.blend.j < dimension());
   }
 
-  Index rank_;
-  double precision_;
-  PairTable<Parts> table_;
-  Gains gains_;
-  std::vector<Row> rows_;
-  NoiseCurve curve_;
   Drift drift_;
   Held held_;
-  /// The columns that were guessed.
-  Index trusted_ = 0;
-  bool given_basis_ = false;
-  Calibration units_;
-  double resolution_ = 0;
   /// While rare true readings carry the variance, the readings that a mean must span. Otherwise 0.
   double least_span_ = 0;
-  double least_variance_ = 1;
-  /// From the lowest gain to the highest.
-  double range_ = 0;
-  /// Whether the first column stands clearly above the bulk.
-  bool signal_ = false;
-  /// Of the bulk's eigenvalues.
-  double bulk_variance_ = 0;
 };
 
 }  // namespace bandit_pca::detail

@@ -23,13 +23,15 @@ class SecondOpinion {
     /// From the lowest gain to the highest, or 0 while the readings show no signal.
     double range = 0;
     /// The most by which a gain may be wrong.
-    double reach = 0;
+    double largest_signal = 0;
+    /// Whether any two outliers of one pair bear each other out, however unlike they are.
+    bool lenient = false;
     /// Of the entry: see `count_surprise`.
     int surprises = 0;
   };
 
   /// A reading as it is to be learned from.
-  struct Screened {
+  struct Admitted {
     double residual = 0;
     /// What was cut from the last reading, if this one has borne it out.
     double restored = 0;
@@ -42,19 +44,20 @@ class SecondOpinion {
     return std::clamp(surprises + (capped ? 3 : -1), 0, 15);
   }
 
-  EIGEN_ALWAYS_INLINE Screened screen(const PairProbe& probe, double gain, const Prior& prior) {
+  EIGEN_ALWAYS_INLINE Admitted screen(const PairProbe& probe, double gain, const Prior& prior) {
     Suspect& suspect = probe.alone() ? alone_ : paired_;
     const double whole = gain - prior.gain;
-    const double swing = suspect.vouches_for(probe, whole, prior.reach);
+    const double swing = suspect.vouches_for(probe, whole, prior);
 
     const double residual = guard_.screen(gain, {.loss = prior.gain,
                                                  .deviation = prior.tails * prior.deviation,
                                                  .swing = swing,
                                                  .mark = mark(probe, prior.height)});
     // Glitches do not come back to one entry visit after visit.
-    if (!guard_.capped() || prior.surprises >= (std::abs(whole) < prior.reach ? 4 : 12)) {
+    if (!guard_.capped() || prior.surprises >= (std::abs(whole) < prior.largest_signal ? 4 : 12)) {
       const bool borne_out =
-          swing > 0 && guard_.outlier() && 4 * std::abs(whole) > std::abs(suspect.residual);
+          swing > 0 && guard_.outlier() &&
+          std::abs(suspect.residual) < (prior.lenient ? prior.largest_signal : 4 * std::abs(whole));
       const double restored = borne_out ? suspect.residual - suspect.kept : 0;
       suspect.residual = 0;
       return {whole, restored};
@@ -69,7 +72,7 @@ class SecondOpinion {
     return {suspect.kept};
   }
 
-  [[nodiscard]] const GlitchGuard& guard() const { return guard_; }
+  [[nodiscard]] const GlitchGuard& shared() const { return guard_; }
   void restart(double gain) { guard_.restart(gain); }
 
  private:
@@ -84,10 +87,12 @@ class SecondOpinion {
 
     /// The largest residual of `probe` that this one explains. An entry gives twins opposite
     /// residuals. A wrong gain gives them equal ones, but so does a burst of glitches.
-    [[nodiscard]] double vouches_for(const PairProbe& probe, double next, double reach) const {
+    [[nodiscard]] double vouches_for(const PairProbe& probe, double next,
+                                     const Prior& prior) const {
       if (residual == 0 || pair.i != probe.pair.i || pair.j != probe.pair.j) return 0;
+      if (prior.lenient) return prior.largest_signal;
       const bool opposite = (residual > 0) != (next > 0) && !probe.alone();
-      return (std::min)(3 * std::abs(residual), opposite ? 4 * reach : reach);
+      return (std::min)(3 * std::abs(residual), (opposite ? 4 : 1) * prior.largest_signal);
     }
 
     void fields(Archive& archive) { archive(pair, residual, kept); }

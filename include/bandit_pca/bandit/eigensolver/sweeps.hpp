@@ -114,7 +114,7 @@ class Sweeps {
     in_turn_ = (in_turn_ + 1) % tracked;
     if (in_turn_ != row_) weigh(filter, in_turn_);
     row_ = choose_row(filter, bars);
-    filter.promote(row_);
+    filter.rerank(row_);
     weigh(filter, row_);
     lay_out(filter);
     alone_share_ = alone_share(filter);
@@ -204,7 +204,9 @@ class Sweeps {
       const double threat = bars.deficit(i) < gap ? bars.deficit(i) / gap : 1;
       return (std::max)(share, scout_share * threat / static_cast<double>(i - last));
     }
-    const double wanted = ErrorBars<Parts>::known(filter, i) ? scout_share : first_scout_share;
+    const double wanted = filter.may_surprise() || ErrorBars<Parts>::known(filter, i)
+                              ? scout_share
+                              : first_scout_share;
     // Scouting is of no use until the leaders have stood out from the noise.
     const double shown =
         height * height / (emerged * static_cast<double>(filter.dimension()) * variance);
