@@ -284,9 +284,11 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     if (warming_up_) return {first_.typical(), std::numeric_limits<double>::infinity()};
     const detail::Gains& gains = filter_.gains();
     const double deficit = i < gains.tracked() ? bars_.deficit(i) : 0;
-    return {filter_.units().loss(gains[i] + filter_.drift().mean()),
-            filter_.units().unit * std::hypot(std::sqrt(gains.variance(i, 1, i, 0)), deficit,
-                                              guard_.shared().withheld())};
+    const double mean = filter_.units().loss(gains[i] + filter_.drift().mean());
+    if (deficit >= detail::ErrorBars<parts>::unknown)
+      return {mean, std::numeric_limits<double>::infinity()};
+    return {mean, filter_.units().unit * std::hypot(std::sqrt(gains.variance(i, 1, i, 0)), deficit,
+                                                    guard_.shared().withheld())};
   }
 
   friend class detail::Archive;

@@ -14,6 +14,9 @@ namespace bandit_pca::detail {
 template <int Parts>
 class ErrorBars {
  public:
+  /// The deficit of a row that is not yet `known`.
+  static constexpr double unknown = 1e50;
+
   explicit ErrorBars(Index rows) : rows_(rows) {}
 
   /// k − ‖V*U‖².
@@ -82,7 +85,6 @@ class ErrorBars {
   static constexpr double least_bulk = 12;
   /// The least squared share of its height that the last leader's narrowest gap counts as.
   static constexpr double narrowest = 0.05;
-  static constexpr double unknown = 1e50;
 
   struct Row {
     double error = 1;

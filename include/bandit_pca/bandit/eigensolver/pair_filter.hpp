@@ -101,6 +101,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
             .range = signal_ ? range_ : 0,
             .largest_signal = may_surprise() ? (1 + range_) * d : range_,
             .lenient = may_surprise(),
+            .skewed = this->skewed_,
             .surprises = next.evidence != nullptr ? next.evidence->surprises : 0};
   }
 
@@ -109,14 +110,14 @@ class PairFilter : public SpectrumEstimate<Parts> {
   EIGEN_ALWAYS_INLINE PairRotation learn(const Forecast& next, SecondOpinion::Admitted reading,
                                          const GlitchGuard& guard) {
     resolution_ = guard.resolution().step();
-    least_span_ = guard.bursting() ? bursts_a_span * guard.rare_spacing() : 0;
+    least_span_ = guard.bursting() && !this->skewed_ ? bursts_a_span * guard.rare_spacing() : 0;
     if (next.evidence == nullptr) {
-      if (next.blend.i == next.blend.j) learn_alone(next, reading.residual, guard.capped());
+      if (next.blend.i == next.blend.j) learn_alone(next, reading.residual, reading.capped);
       return {};
     }
     const bool twin = held_.blend == next.blend && held_.slope == -next.slope &&
                       held_.imaginary == next.imaginary;
-    watch(next, reading.residual, guard.capped(), twin);
+    watch(next, reading.residual, reading.capped, twin);
     if (twin) {
       learn_twins(next, held_.residual + reading.restored, reading.residual);
       return correct(next, reading.residual - reading.restored);

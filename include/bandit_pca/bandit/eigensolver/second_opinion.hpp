@@ -26,6 +26,8 @@ class SecondOpinion {
     double largest_signal = 0;
     /// Whether any two outliers of one pair bear each other out, however unlike they are.
     bool lenient = false;
+    /// Whether the noise has proved to be skewed, as on a stream of samples.
+    bool skewed = false;
     /// Of the entry: see `count_surprise`.
     int surprises = 0;
   };
@@ -35,6 +37,7 @@ class SecondOpinion {
     double residual = 0;
     /// What was cut from the last reading, if this one has borne it out.
     double restored = 0;
+    bool capped = false;
   };
 
   explicit SecondOpinion(Index dimension) : tails_(dimension) {}
@@ -53,14 +56,18 @@ class SecondOpinion {
                                                  .deviation = prior.tails * prior.deviation,
                                                  .swing = swing,
                                                  .mark = mark(probe, prior.height)});
+    // Under skewed noise the true outliers would vouch for ever larger glitches.
+    const bool beyond_tail = prior.skewed && prior.range > 0 &&
+                             std::abs(whole) > longest_tail * (prior.range + prior.deviation);
+    const bool capped = guard_.capped() || beyond_tail;
     // Glitches do not come back to one entry visit after visit.
-    if (!guard_.capped() || prior.surprises >= (std::abs(whole) < prior.largest_signal ? 4 : 12)) {
+    if (!capped || prior.surprises >= (std::abs(whole) < prior.largest_signal ? 4 : 12)) {
       const bool borne_out =
           swing > 0 && guard_.outlier() &&
           std::abs(suspect.residual) < (prior.lenient ? prior.largest_signal : 4 * std::abs(whole));
       const double restored = borne_out ? suspect.residual - suspect.kept : 0;
       suspect.residual = 0;
-      return {whole, restored};
+      return {whole, restored, capped};
     }
     tails_[probe.pair.i] += std::abs(whole);
     tails_[probe.pair.j] += std::abs(whole);
@@ -69,7 +76,7 @@ class SecondOpinion {
     const double cap = prior.range > 0 ? tight_cap * (std::min)(1.0, prior.tails) * prior.deviation
                                        : std::abs(residual) / (std::max)(1.0, prior.tails);
     suspect = {probe.pair, whole, std::copysign(cap, residual)};
-    return {suspect.kept};
+    return {suspect.kept, 0, true};
   }
 
   [[nodiscard]] const GlitchGuard& shared() const { return guard_; }
@@ -78,6 +85,8 @@ class SecondOpinion {
  private:
   /// In deviations.
   static constexpr double tight_cap = 2.5;
+  /// In ranges of the gains plus deviations. Samples of a stream all but never pass it.
+  static constexpr double longest_tail = 10;
 
   /// The last reading of its kind, with a residual of 0 unless it was capped.
   struct Suspect {

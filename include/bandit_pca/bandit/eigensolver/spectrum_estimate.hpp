@@ -88,6 +88,7 @@ class SpectrumEstimate {
     units_ = found;
     gains_.reset((std::max<Index>)(trusted_, 1), found.level);
     curve_ = {};
+    skewed_ = false;
     span_gains();
   }
 
@@ -106,6 +107,7 @@ class SpectrumEstimate {
     const double least = rows_[0].twins.for_gains(lead.variance()) / (8 * memory);
     gains_.review(kept, least, 16 * (range_ * range_ + lead.variance()));
     span_gains();
+    skewed_ = skewed_ || (signal_ && lead.memory() > 2000 && lead.tails() > 1.3);
     curve_.refit(kept, lead.kurtosis());
     choose_rivals();
   }
@@ -210,7 +212,7 @@ class SpectrumEstimate {
   friend class Archive;
   void fields(Archive& archive) {
     archive(table_, gains_, trusted_, given_basis_, units_, least_variance_, range_, signal_,
-            bulk_variance_, resolution_);
+            skewed_, bulk_variance_, resolution_);
     for (Row& row : rows_) archive(row);
     archive.require(gains_.tracked() >= rows_for(dimension(), rank_ + 1) &&
                     gains_.tracked() <= table_.rows() && least_variance_ > 0);
@@ -233,6 +235,8 @@ class SpectrumEstimate {
   double range_ = 0;
   /// Whether the first column stands clearly above the bulk.
   bool signal_ = false;
+  /// Whether its readings have shown a long tail on a wide body, once they were many.
+  bool skewed_ = false;
   /// Of the bulk's eigenvalues.
   double bulk_variance_ = 0;
 };
