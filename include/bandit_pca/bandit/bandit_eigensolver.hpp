@@ -287,8 +287,10 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     const double mean = filter_.units().loss(gains[i] + filter_.drift().mean());
     if (deficit >= detail::ErrorBars<parts>::unknown)
       return {mean, std::numeric_limits<double>::infinity()};
+    // Capped readings matter if they could move the mean by a fair part of the gains' range.
+    const double telling = filter_.range() / (4 * std::sqrt(filter_.residuals(0).variance()));
     return {mean, filter_.units().unit * std::hypot(std::sqrt(gains.variance(i, 1, i, 0)), deficit,
-                                                    guard_.shared().withheld())};
+                                                    guard_.shared().withheld(telling))};
   }
 
   friend class detail::Archive;

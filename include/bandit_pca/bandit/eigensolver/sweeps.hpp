@@ -241,7 +241,7 @@ class Sweeps {
     double gap = gains[row_] - gains[row_ + 1];
     if (row_ >= filter.rank()) gap = (std::min)(gap, gains[filter.rank() - 1] - gains[row_]);
     const double doubt = alone_weight * gains.gap_variance(row_, row_ + 1);
-    if (!(gap > 0 && doubt < most_alone * gap * gap)) return most_alone;
+    if (gap <= 0 || doubt >= most_alone * gap * gap) return most_alone;
     const double young = young_alone / std::sqrt(1 + filter.residuals(row_).memory());
     return (std::max)({doubt / (gap * gap), least_alone, (std::min)(most_alone, young)});
   }
