@@ -182,6 +182,10 @@ TEST_CASE("BanditEigensolver converges whatever the detector", "[long]") {
        [](double p, double, double, bp::Random& r) {
          return r.index(300) == 0 ? 0 : 0.1 * r.normal() - p - 100;
        }},
+      {"runs of dropouts", 16, 40'000, 1.2e-4,
+       [](double p, double, double t, bp::Random& r) {
+         return std::fmod(t, 5000) > 4900 ? 0 : 0.1 * r.normal() - p - 100;
+       }},
       {"the gain falls", 16, 40'000, 3e-4,
        [](double p, double, double t, bp::Random& r) {
          return (0.1 * r.normal() - p) * (t < 10'000 ? 1 : 1e-8);

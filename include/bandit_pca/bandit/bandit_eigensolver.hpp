@@ -144,6 +144,8 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   static constexpr double long_period = 128;
   /// The fewest readings from one shift of the level to the next.
   static constexpr std::int64_t least_calm = 500;
+  /// A new level is waited out for a sixteenth of the readings so far, up to this many.
+  static constexpr std::int64_t longest_dropout = 1000;
 
   /// In the standard basis.
   BanditEigensolver(detail::Shape shape, Seed seed)
@@ -202,9 +204,15 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   double learn(const detail::PairProbe& probe, double gain) {
     const auto forecast = filter_.forecast(probe);
     const auto admitted = guard_.screen(probe, gain, filter_.prior(forecast));
+    // The detector may have dropped out for a while. Such readings teach nothing.
+    if (guard_.shared().run() > 2 && far_off(gain - forecast.gain)) return forecast.gain;
     const PairRotation rotation = filter_.learn(forecast, admitted, guard_.shared());
     if (rotation.sin != 0) system_.rotate({probe.pair.i, probe.pair.j, turn_of(probe)}, rotation);
     return forecast.gain;
+  }
+
+  [[nodiscard]] bool far_off(double residual) const {
+    return std::abs(residual) > filter_.range() / 16;
   }
 
   static Phase turn_of(const detail::PairProbe& probe) {
@@ -234,10 +242,11 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
 
   [[gnu::noinline]] void after_shift(double gain, double expected) {
     // On a quiet rig the residuals change their scale all the time, far below that of the gains.
-    if (!guard_.shared().capped() || guard_.shared().bursting() ||
-        std::abs(gain - expected) < filter_.range() / 16) {
+    if (!guard_.shared().capped() || guard_.shared().bursting() || !far_off(gain - expected)) {
       return guard_.restart(gain);
     }
+    const bool lasts = guard_.shared().run() > (std::min)(rounds_ / 16, longest_dropout);
+    if (!lasts && !guard_.shared().resolution().shrunk()) return;
     // A level that shifts again at once is noise, such as hum.
     if (rounds_ - shifted_ < least_calm) {
       filter_.widen(gain - expected);

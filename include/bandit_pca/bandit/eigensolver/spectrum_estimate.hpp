@@ -107,7 +107,8 @@ class SpectrumEstimate {
     const double least = rows_[0].twins.for_gains(lead.variance()) / (8 * memory);
     gains_.review(kept, least, 16 * (range_ * range_ + lead.variance()));
     span_gains();
-    skewed_ = skewed_ || (signal_ && lead.memory() > 2000 && lead.tails() > 1.3);
+    skewed_ = skewed_ || (signal_ && lead.memory() > 2000 && lead.tails() > 1.3 &&
+                          4 * range_ * range_ > lead.variance());
     curve_.refit(kept, lead.kurtosis());
     choose_rivals();
   }
@@ -235,7 +236,8 @@ class SpectrumEstimate {
   double range_ = 0;
   /// Whether the first column stands clearly above the bulk.
   bool signal_ = false;
-  /// Whether its readings have shown a long tail on a wide body, once they were many.
+  /// Whether its readings have shown a long tail on a wide body, once they were many, with the
+  /// signal in that body.
   bool skewed_ = false;
   /// Of the bulk's eigenvalues.
   double bulk_variance_ = 0;
