@@ -42,7 +42,7 @@ class Medium {
   }
 
  private:
-  static constexpr int pupil = 36, pixels = 121, middle = 60;
+  static constexpr bp::Index pupil = 36, pixels = 121, middle = 60;
 
   Eigen::MatrixXcd transmission_;
   Eigen::MatrixXcd lens_;

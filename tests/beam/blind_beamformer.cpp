@@ -237,11 +237,11 @@ TEST_CASE("BlindBeamformer needs fewer readings than dual reference", "[long]") 
 
 TEST_CASE("BlindBeamformer is little slowed by glitches, dropouts or a swinging source", "[long]") {
   beams::Setup setup{"", 256, {.counts = 10}};
-  const double clean = readings(setup);
+  const double clean = readings(setup, 21);
   for (const beams::Meter& meter : {beams::faulty(0.01, 1, 1e6), beams::faulty(0.01, 1, -100),
                                     beams::faulty(0.01, 0, 0), beams::swinging(0.1, 500)}) {
     setup.meter = meter;
-    CHECK(readings(setup) < 1.3 * clean);
+    CHECK(readings(setup, 21) < 1.3 * clean);
   }
 }
 

@@ -40,6 +40,8 @@ double share(const Action& action, const bp::Vector<typename L::Scalar>& target)
     return action[0] == 0 ? 1 : 0;
   } else if constexpr (learners::PlaysMixtures<L>) {
     return action[0];
+  } else if constexpr (learners::PlaysPatterns<L>) {
+    return std::norm(action.dot(target) / target.template lpNorm<1>());
   } else {
     return (action.adjoint() * target).squaredNorm();
   }
@@ -130,13 +132,14 @@ void check_same(const Values& found, const Values& then, Index dimension, double
 /// Calls `visit(name, learner)` with a new learner for each file that the folder might have.
 template <bp::AnyScalar Scalar, class Visitor>
 void for_each_file(const Folder& folder, Visitor visit) {
-  learners::for_each_saveable<Scalar>(
-      {.dimension = folder.dimension}, [&](std::string name, const auto& learner) {
-        std::erase_if(name, [](char letter) { return letter == ',' || letter == ' '; });
-        name += bp::ComplexScalar<Scalar> ? "-complex-float.state" : "-double.state";
-        CAPTURE(folder.name, name);
-        visit(name, learner);
-      });
+  const auto visit_file = [&](std::string name, const auto& learner) {
+    std::erase_if(name, [](char letter) { return letter == ',' || letter == ' '; });
+    name += bp::ComplexScalar<Scalar> ? "-complex-float.state" : "-double.state";
+    CAPTURE(folder.name, name);
+    visit(name, learner);
+  };
+  learners::for_each_saveable<Scalar>({.dimension = folder.dimension}, visit_file);
+  learners::for_each_beamformer<Scalar>({.dimension = folder.dimension}, visit_file);
 }
 
 std::string read_file(const std::string& path) {

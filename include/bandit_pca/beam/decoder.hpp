@@ -42,6 +42,8 @@ class Decoder {
  private:
   static constexpr std::size_t sample = 15;
   static constexpr int least_readings = 3;
+  /// In deviations of a whole reading. Lower drops smaller glitches, and more of the signal.
+  static constexpr double outlying = 4;
   /// In empty columns: the weight of the noise law against one block's own noise.
   static constexpr double curve_weight = 4;
 
@@ -161,11 +163,10 @@ class Decoder {
       const double residual =
           model.guard.screen(model.power_of(block.losses[place]),
                              {.loss = centre + expected, .deviation = deviation, .mark = mark});
-      if (model.guard.capped()) {
-        if (model.guard.shifted()) return false;
-        // It is dropped, unless rare large readings may be all the signal there is.
-        if (signal > pass.noise) continue;
-      }
+      if (model.guard.capped() && model.guard.shifted()) return false;
+      // An outlier is dropped, unless rare large readings may be all the signal there is.
+      const bool outlier = model.guard.capped() || std::abs(residual) > outlying * deviation;
+      if (outlier && signal > pass.noise) continue;
       signals_[row] = static_cast<float>(residual);
       work_[row] = 1;
       sum += residual;

@@ -101,7 +101,7 @@ class BeamRig {
  private:
   using Complex = detail::Complex;
 
-  static const Options& checked(const Options& options) {
+  static Options checked(const Options& options) {
     detail::require_non_negative("background", options.background);
     detail::require_non_negative("flicker", options.flicker);
     detail::require_non_negative("counts", options.counts);
