@@ -245,6 +245,13 @@ TEST_CASE("BlindBeamformer is little slowed by glitches, dropouts or a swinging 
   }
 }
 
+TEST_CASE("BlindBeamformer sits out short runs of dropouts", "[long]") {
+  beams::Setup setup{"", 256, {.counts = 10}};
+  const double clean = readings(setup);
+  setup.meter = beams::outages(10, 300);
+  CHECK(readings(setup) < 1.5 * clean);
+}
+
 TEST_CASE("BlindBeamformer follows a drift, and plays well in use", "[long]") {
   const auto shares = [](const bp::BeamRigOptions& options, bool in_use) {
     beams::Bench bench({"", 256, options}, 0);

@@ -93,6 +93,13 @@ inline Meter faulty(double share, double factor, double size) {
   };
 }
 
+/// The detector reads 0 for `length` rounds in every `period`.
+inline Meter outages(double length, double period) {
+  return [=](Rig& rig, double power, double round, bp::Random&) {
+    return std::fmod(round, period) < period - length ? rig.read(power) : 0;
+  };
+}
+
 inline Meter swinging(double depth, double period) {
   return [=](Rig& rig, double power, double round, bp::Random&) {
     return rig.read(power * (1 + depth * std::sin(turn * round / period)));

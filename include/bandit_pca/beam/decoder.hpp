@@ -30,7 +30,9 @@ class Decoder {
     const double doubt = 0.1 + 1 / static_cast<double>(1 + block.toggles());
     const Power read{pass.level - pass.toggles.unknown,
                      pass.noise / pass.used + doubt * std::pow(pass.toggles.unknown, 2)};
-    if (model.level.contradicts(pass.reference, read) || model.finds_light(read)) return false;
+    if (model.level.contradicts(pass.reference, read)) return false;
+    // The warm-up's few readings may have missed how noisy the dark is.
+    if (model.finds_light({read.mean, read.variance + pass.variance / 3})) return false;
     const Power power = model.level.power(pass.reference, read);
     measure_noise(pass, power.mean);
     model.add_slope(power, measure_gains(pass, fit_reference(pass, power)));
@@ -163,7 +165,6 @@ class Decoder {
       const double residual =
           model.guard.screen(model.power_of(block.losses[place]),
                              {.loss = centre + expected, .deviation = deviation, .mark = mark});
-      if (model.guard.capped() && model.guard.shifted()) return false;
       // An outlier is dropped, unless rare large readings may be all the signal there is.
       const bool outlier = model.guard.capped() || std::abs(residual) > outlying * deviation;
       if (outlier && signal > pass.noise) continue;
@@ -173,6 +174,8 @@ class Decoder {
       squares += residual * residual;
       ++pass.used;
     }
+    // A run of outliers that has ended by now was only an outage.
+    if (model.guard.capped() && model.guard.shifted()) return false;
     if (pass.used == 0) return true;
     const double mean = sum / pass.used;
     pass.level = centre + mean;
