@@ -71,7 +71,7 @@ class TailTest {
 
  private:
   /// Classes of each sign, a factor of four apart. Sizes further apart than all of them share some.
-  static constexpr int sizes = 24;
+  static constexpr int sizes = 40;
 
   /// Sizes count from the first outlier's, so that scaling the losses changes nothing.
   double position_of(double residual) {

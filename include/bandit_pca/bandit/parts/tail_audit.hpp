@@ -50,7 +50,7 @@ class TailAudit {
   static constexpr double least_rare = 8;
   static constexpr double growth = 8;
   /// An audit gives up after scouts enough for this many rare readings have met none.
-  static constexpr double patience = 5;
+  static constexpr double patience = 8;
   /// The next may start when the run is this many times as long.
   static constexpr double rounds_apart = 30;
 
