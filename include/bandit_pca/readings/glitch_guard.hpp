@@ -79,7 +79,7 @@ class GlitchGuard {
 
   /// What the capped readings would add to the mean loss. Remote ones are taken for glitches and
   /// left out, unless even at their capped size they would move the mean by `telling` deviations.
-  [[nodiscard]] double withheld(double telling) const {
+  [[nodiscard]] double withheld(double telling = 0) const {
     const bool all = tail_share * doubted_ > telling * telling * (remembered() + 1);
     return (withheld_[0] + (all ? withheld_[1] : 0)) / (remembered() + 1);
   }
