@@ -1,3 +1,4 @@
+#include <bandit_pca/core/random.hpp>
 #include <bandit_pca/readings/glitch_guard.hpp>
 #include <functional>
 #include <support/catch.hpp>
