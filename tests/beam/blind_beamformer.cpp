@@ -174,6 +174,34 @@ TEST_CASE("BlindBeamformer keeps a good guess, and outgrows a wrong one") {
   CHECK((Beamformer(bp::guess(mirrors), {.settings = bp::on_off()}).best() == mirrors));
 }
 
+TEST_CASE("BlindBeamformer takes its own best pattern as a guess, on any table") {
+  std::vector<bp::Settings> tables = support::tables();
+  tables.push_back({0.1, 1.0});
+  tables.push_back({std::polar(0.3, 1.0), 2.0});
+  tables.push_back(beams::measured_table(40, 0.75, 0.9));
+  for (const bp::Settings& settings : tables) {
+    CAPTURE(settings);
+    bp::BeamRig<ComplexFloat> rig(200, {.settings = settings});
+    const bp::BlindBeamformer<ComplexFloat> learner(bp::guess(rig.best_pattern()),
+                                                    {.settings = settings});
+    CHECK(learner.best().isApprox(rig.best_pattern()));
+  }
+}
+
+TEST_CASE("BlindBeamformer keeps the answer of leaky mirrors when it starts again") {
+  const bp::Settings leaky{0.1, 1.0};
+  beams::Bench bench({"", 200, {.settings = leaky, .counts = 100}}, 0);
+  Beamformer learner(200, {.settings = leaky});
+  bench.play(learner, 2000);
+  const double before = bench.rig.share(learner.best());
+  for (int t = 0; t < 1500; ++t) {
+    (void)learner.predict();
+    learner.update(-1e4);
+  }
+  REQUIRE(learner.best_loss().standard_error == support::infinity);
+  CHECK(bench.rig.share(learner.best()) > 0.95 * before);
+}
+
 TEST_CASE("BlindBeamformer keeps its answer through a blocked beam, and follows a new medium") {
   const beams::Setup setup{"", 128, {.counts = 10, .read_noise = 0.5}};
   for (int seed = 0; seed < 3; ++seed) {
@@ -245,11 +273,13 @@ TEST_CASE("BlindBeamformer is little slowed by glitches, dropouts or a swinging 
   }
 }
 
-TEST_CASE("BlindBeamformer sits out short runs of dropouts", "[long]") {
+TEST_CASE("BlindBeamformer sits out runs of dropouts", "[long]") {
   beams::Setup setup{"", 256, {.counts = 10}};
   const double clean = readings(setup);
-  setup.meter = beams::outages(10, 300);
-  CHECK(readings(setup) < 1.5 * clean);
+  for (const double length : {10, 40}) {
+    setup.meter = beams::outages(length, 300);
+    CHECK(readings(setup) < 1.5 * clean);
+  }
 }
 
 TEST_CASE("BlindBeamformer follows a drift, and plays well in use", "[long]") {

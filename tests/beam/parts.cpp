@@ -1,6 +1,7 @@
 #include <bandit_pca/beam/common_phase.hpp>
 #include <bandit_pca/beam/gain_filter.hpp>
 #include <bandit_pca/beam/noise_law.hpp>
+#include <bandit_pca/beam/outages.hpp>
 #include <bandit_pca/beam/pattern_player.hpp>
 #include <bandit_pca/beam/phase_steps.hpp>
 #include <bandit_pca/beam/ranking.hpp>
@@ -168,6 +169,23 @@ TEST_CASE("the noise law tells read noise, shot noise and flicker apart") {
     for (const double brightness : {2, 30})
       CHECK(std::abs(curve.variance(brightness) / std::pow(brightness, exponent) - 1) < 0.3);
   }
+}
+
+TEST_CASE("a run of dark readings is an outage only if chance cannot explain it") {
+  // Each digit is a power, and a space a missing reading.
+  const auto kept = [](std::string_view powers) {
+    std::string visited;
+    const auto loss = [&](Index k) {
+      return powers[k] == ' ' ? std::nullopt : std::optional<double>('0' - powers[k]);
+    };
+    bp::detail::for_each_reading(std::ssize(powers), loss,
+                                 [&](Index k, double) { visited += powers[k]; });
+    return visited;
+  };
+  CHECK(kept("3051 7200000000004826153") == "3051724826153");
+  for (const char* powers : {"", "0000000000000000", "1100000000000000", "00100000000001001000010",
+                             "305172999999999994826153"})
+    CHECK(kept(powers) == powers);
 }
 
 TEST_CASE("a ranking holds each element once, by falling key") {

@@ -184,6 +184,7 @@ inline std::vector<Group> groups() {
         {"glitches", 256, ten, one, faulty(0.01, 1, 1000)},
         {"small-glitches", 256, ten, one, faulty(0.01, 1, 20)},
         {"dropouts", 256, ten, one, faulty(0.01, 0, 0)},
+        {"outages", 256, ten, one, outages(40, 300)},
         {"swing", 256, ten, one, swinging(0.1, 500)}}},
       // No constant and no mechanism was chosen on these.
       {"held-out",

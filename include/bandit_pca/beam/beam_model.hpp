@@ -179,7 +179,7 @@ class BeamModel {
   /// The starting pattern's field, if the gains were just their expected directions, over d.
   double overlap_ = 1;
   double contrast_ = 1;
-  /// The best pattern is the guess until the gains' `log_odds` limit this. 0 if there is no guess.
+  /// The best pattern is the guess until the gains' `log_odds` reach this. 0 if there is no guess.
   double loyalty_ = 0;
 };
 

@@ -80,15 +80,13 @@ class Evidence {
             {v * left.xx, v * left.xy, v * left.yy}};
   }
 
-  /// The evidence that turns `prior` into `belief`.
-  static Evidence behind(const Belief& belief, const Prior& prior) {
+  /// Becomes the evidence that turns `prior` into `belief`.
+  void explain(const Belief& belief, const Prior& prior) {
     Symmetric<double> precision = belief.covariance.inverse();
     const Complex information = precision * belief.mean - prior.mean / prior.variance;
     precision.xx -= 1 / prior.variance;
     precision.yy -= 1 / prior.variance;
-    Evidence evidence;
-    evidence.set(precision, information);
-    return evidence;
+    set(precision, information);
   }
 
   /// The log-likelihood under `prior`, less that if the gain were known to be its mean.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bandit_pca/beam/hardware.hpp>
+#include <optional>
 
 namespace bandit_pca::detail {
 
@@ -27,6 +28,10 @@ struct Block {
   [[nodiscard]] Index size() const { return std::ssize(losses); }
   [[nodiscard]] Index toggles() const { return std::ssize(columns); }
   [[nodiscard]] Index column(Index toggle) const { return size() - 1 - toggle; }
+
+  [[nodiscard]] std::optional<double> loss(Index place) const {
+    return answered[place] != 0 ? std::optional(losses[place]) : std::nullopt;
+  }
 
   /// The Hadamard row of the reading in this place. The order is random, so that what the source
   /// and the detector do in time falls on all columns alike.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bandit_pca/beam/beam_model.hpp>
+#include <bandit_pca/beam/outages.hpp>
 #include <bandit_pca/beam/walsh.hpp>
 
 namespace bandit_pca::detail {
@@ -95,14 +96,22 @@ class Decoder {
     return {belief, probe, times(probe, belief.mean)};
   }
 
+  template <std::invocable<std::uint32_t, double> Visit>
+  static void for_each_row(const Pass& pass, Visit visit) {
+    const Block& block = *pass.block;
+    for_each_reading(
+        block.issued, [&](Index place) { return block.loss(place); },
+        [&](Index place, double loss) { visit(block.row(place), pass.model->power_of(loss)); });
+  }
+
   static bool take_first_readings(Pass& pass) {
     const Block& block = *pass.block;
     const BeamModel& model = *pass.model;
-    for (Index place = 0; place < block.issued && pass.sampled < sample; ++place) {
-      if (block.answered[place] == 0) continue;
-      pass.rows[pass.sampled] = block.row(place);
-      pass.powers[pass.sampled++] = model.power_of(block.losses[place]);
-    }
+    for_each_row(pass, [&](std::uint32_t row, double power) {
+      if (pass.sampled == sample) return;
+      pass.rows[pass.sampled] = row;
+      pass.powers[pass.sampled++] = power;
+    });
     pass.slope = model.slope_at(median(pass.powers, pass.sampled) - model.level.dark());
     const double square = pass.slope * pass.slope;
     pass.reference = {square * squared(block.reference), square * block.reference_variance};
@@ -157,23 +166,20 @@ class Decoder {
     work_.assign(block.size(), 0);
     double sum = 0;
     double squares = 0;
-    for (Index place = 0; place < block.issued; ++place) {
-      if (block.answered[place] == 0) continue;
-      const std::uint32_t row = block.row(place);
+    for_each_row(pass, [&](std::uint32_t row, double power) {
       const double expected = predicted(pass, row);
       const double mark = expected > pass.toggles.known ? 1 : 0;
-      const double residual =
-          model.guard.screen(model.power_of(block.losses[place]),
-                             {.loss = centre + expected, .deviation = deviation, .mark = mark});
+      const double residual = model.guard.screen(
+          power, {.loss = centre + expected, .deviation = deviation, .mark = mark});
       // An outlier is dropped, unless rare large readings may be all the signal there is.
       const bool outlier = model.guard.capped() || std::abs(residual) > outlying * deviation;
-      if (outlier && signal > pass.noise) continue;
+      if (outlier && signal > pass.noise) return;
       signals_[row] = static_cast<float>(residual);
       work_[row] = 1;
       sum += residual;
       squares += residual * residual;
       ++pass.used;
-    }
+    });
     // A run of outliers that has ended by now was only an outage.
     if (model.guard.capped() && model.guard.shifted()) return false;
     if (pass.used == 0) return true;

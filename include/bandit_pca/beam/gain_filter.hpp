@@ -85,7 +85,8 @@ class GainFilter {
 
   /// Puts the result of a better fit to the same readings in place of gain k's evidence.
   void replace(Index k, const Belief& belief) {
-    elements_[k].hasty = elements_[k].evidence = Evidence::behind(belief, prior(k));
+    elements_[k].evidence.explain(belief, prior(k));
+    elements_[k].hasty = elements_[k].evidence;
   }
 
   /// Lets `rounds` pass, and fits the prior to all the evidence. In O(d).

@@ -6,6 +6,7 @@
 #include <complex>
 #include <cstdint>
 #include <numbers>
+#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -126,10 +127,14 @@ class Hardware {
     return std::conj(setting.value - centre_ / 20.0);
   }
 
-  /// The same for a pattern that was chosen to be bright, whose elements are off for a reason.
+  /// The same for a pattern that was chosen to be bright, whose elements are off for a reason. An
+  /// entry that is a corner stays that corner, even if another has more of the entry's own phase.
   [[nodiscard]] Complex guessed_gain(Complex entry) const {
-    if (squared(entry) > 1e-290) return phasor(std::conj(entry));
-    return squared(centre_) > 1e-12 ? -0.8 * phasor(std::conj(centre_)) : 0;
+    constexpr double off = 0.8;
+    const Complex dark = squared(centre_) > 1e-12 ? -off * phasor(std::conj(centre_)) : 0;
+    const Complex gain = squared(entry) > 1e-290 ? phasor(std::conj(entry)) : dark;
+    const std::optional<int> k = corner_at(entry);
+    return k && *k != best_for(gain).corner ? off * std::conj(outward(*k)) : gain;
   }
 
   /// Its place in the user's table.
@@ -155,6 +160,29 @@ class Hardware {
     /// It is the best in the directions up to this `bearing`, from the last corner's.
     double until = 0;
   };
+
+  /// The corner that this is, to three digits, if any. They lie in order of angle about the centre.
+  [[nodiscard]] std::optional<int> corner_at(Complex point) const {
+    if (any_phase()) return std::nullopt;
+    const Complex turn = std::conj(corners_[0].value - centre_);
+    const auto angle = [&](Complex z) { return bearing(times(turn, z - centre_)); };
+    const auto passed = [&, wanted = angle(point)](const Corner& c) {
+      return angle(c.value) < wanted;
+    };
+    const auto next = static_cast<int>(
+        std::partition_point(corners_.begin() + 1, corners_.end(), passed) - corners_.begin());
+    const auto miss = [&](int k) { return modulus(corner(k).value - point); };
+    const int nearest = miss(next) < miss(next - 1) ? corner(next).corner : next - 1;
+    return miss(nearest) < 1e-3 ? std::optional(nearest) : std::nullopt;
+  }
+
+  /// The middle of the directions in which corner k is the best. The edges' normals cancel at a
+  /// sharp corner, and the edges at a blunt one, so both are summed.
+  [[nodiscard]] Complex outward(int k) const {
+    const Complex before = phasor(normal(k - 1));
+    const Complex after = phasor(normal(k));
+    return phasor(before + after + times(before - after, Complex(0, 1)));
+  }
 
   template <class Error>
   void build() {

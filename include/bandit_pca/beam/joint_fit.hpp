@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 #include <bandit_pca/beam/beam_model.hpp>
+#include <bandit_pca/beam/outages.hpp>
 
 namespace bandit_pca::detail {
 
@@ -137,8 +138,8 @@ class JointFit {
   /// the noise.
   void linearise(const EarlyReadings& readings, const BeamModel& model) {
     Index count = 0;
-    for (Index probe = 0; probe < readings.size(); ++probe) {
-      if (!readings.loss(probe)) continue;
+    const auto losses = [&](Index probe) { return readings.loss(probe); };
+    for_each_reading(readings.size(), losses, [&](Index probe, double loss) {
       Complex field;
       double unknown = 0;
       for (Index k = 0; k < elements(); ++k) {
@@ -149,7 +150,7 @@ class JointFit {
       unknown /= 2;
       const double light = squared(field) + unknown;
       const double variance = model.noise.variance(light) + unknown * unknown + 1e-5 * light;
-      const double residual = model.power_of(*readings.loss(probe)) - light - dark_.mean;
+      const double residual = model.power_of(loss) - light - dark_.mean;
       const double surprise = residual * residual / (variance + 2 * squared(field) * unknown);
       const double weight = 1 / std::sqrt(variance * (std::max)(1.0, surprise / outlying));
       for (Index k = 0; k < elements(); ++k)
@@ -158,7 +159,7 @@ class JointFit {
       slopes_(size() - 1, count) = weight;
       step_ += weight * residual * slopes_.col(count);
       if (++count == panel) add_slopes(std::exchange(count, 0), 1);
-    }
+    });
     if (count > 0) add_slopes(count, 1);
   }
 
