@@ -107,7 +107,7 @@ inline void print_legend() {
       "\n"
       "regret  the scaled variance that the learner's plays missed, against batch PCA's k "
       "directions:\n"
-      "        the mean of the runs, and their standard deviation\n"
+      "        the mean of the runs, and their standard deviation (for a bandit learner, k is 1)\n"
       "played  the variance that its plays held, as a share of batch PCA's\n"
       "best()  the same share for its final answer: the mean of the runs, and the worst run\n");
 }

@@ -102,6 +102,13 @@ TEST_CASE("a first column that only rises or falls may be times") {
   }
 }
 
+TEST_CASE("a clock that is slower than the rows may be times too") {
+  std::string text = "a,tick\n";
+  for (int t = 0; t < 24; ++t)
+    text += std::to_string(t % 5) + ',' + std::to_string(t / 2 * 10) + '\n';
+  require_refusal(text, {"rises", "--ignore tick"});
+}
+
 TEST_CASE("another cell can settle what 1,234 means") {
   CHECK(numbers(table_of("1,234;5\n0,125;2\n")) == Numbers{1.234, 5, 0.125, 2});
   CHECK(numbers(table_of("1.234;5\n12.5;2\n")) == Numbers{1.234, 5, 12.5, 2});

@@ -64,13 +64,24 @@ inline bool trends(const auto& values, Eigen::Index even, Eigen::Index uneven) {
   return count >= even;
 }
 
+/// Whether `values` do so through 12 values or more, repeats aside, as a coarse clock does.
+inline bool trends_in_steps(const auto& values) {
+  std::array<Eigen::Index, 2> steps{};
+  for (Eigen::Index k = 1; k < values.size() && steps[0] * steps[1] == 0; ++k) {
+    if (values[k] != values[k - 1]) ++steps[values[k] > values[k - 1] ? 1 : 0];
+  }
+  return steps[0] * steps[1] == 0 && steps[0] + steps[1] >= 11;
+}
+
 inline void require_no_counters(Layout& layout, const Eigen::MatrixXd& samples) {
   const auto is_counter = [&](const Column& column) {
-    return column.role == Role::number && !column.kept && trends(samples.row(column.slot), 5, 12);
+    if (column.role != Role::number || column.kept) return false;
+    return trends(samples.row(column.slot), 5, 12) || trends_in_steps(samples.row(column.slot));
   };
   const Columns counters = layout.where(is_counter);
   if (counters.empty()) return;
-  const double step = samples(counters[0]->slot, 1) - samples(counters[0]->slot, 0);
+  const auto first = samples.row(counters[0]->slot);
+  const double step = (first[first.size() - 1] - first[0]) / static_cast<double>(first.size() - 1);
   layout.doubt(counters, layout.data[0].line,
                step == 1  ? "counts up, like an index"
                : step > 0 ? "only rises, like times"
