@@ -8,7 +8,7 @@
 namespace claims {
 namespace {
 
-struct Problem {
+struct ClusterShape {
   Index dimension = 8;
   Index rank = 4;
   /// The standard deviation within a cluster.
@@ -17,9 +17,9 @@ struct Problem {
 };
 
 /// Samples around eight random centres, and batch kernel PCA's loss on them.
-struct Clusters : Problem {
-  Clusters(double horizon, int seed, const Problem& problem = {})
-      : Problem(problem), labels(std::lround(horizon)) {
+struct Clusters : ClusterShape {
+  Clusters(double horizon, int seed, const ClusterShape& shape = {})
+      : ClusterShape(shape), labels(std::lround(horizon)) {
     bp::Random random(seed, 2);
     const bp::Matrix<double> centres = random.normal_matrix(dimension, 8);
     samples = spread * random.normal_matrix(dimension, std::lround(horizon));
