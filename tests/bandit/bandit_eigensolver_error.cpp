@@ -117,6 +117,49 @@ TEST_CASE("BanditEigensolver claims no answer on noise or at a tie") {
         }) > 0.05);
 }
 
+TEST_CASE("a loop that stops by BanditEigensolver's error seldom stops on a wrong answer") {
+  struct Case {
+    const char* name;
+    Index dimension;
+    Index rank;
+    std::vector<double> gains;
+    double noise = 0;
+    int batch = 1;
+    bool on_axes = false;
+    int allowed = 1;
+  };
+  const auto cases = std::to_array<Case>({
+      {.name = "a close rival", .dimension = 16, .rank = 1, .gains = {1, 0.97}},
+      {.name = "a tie", .dimension = 16, .rank = 1, .gains = {1, 1}, .allowed = 6},
+      {.name = "two dimensions", .dimension = 2, .rank = 1, .gains = {1}, .noise = 0.05},
+      {.name = "a weak second", .dimension = 16, .rank = 2, .gains = {1, 0.01}, .noise = 1e-4},
+      {.name = "large batches", .dimension = 8, .rank = 1, .gains = {1}, .batch = 1000},
+      {.name = "on axes", .dimension = 16, .rank = 1, .gains = {1, 0.7}, .on_axes = true},
+  });
+  for (const Case& each : cases) {
+    INFO(each.name);
+    const Index d = each.dimension;
+    int wrong = 0;
+    for (int seed = 0; seed < 60; ++seed) {
+      Target target(d, each.gains, seed);
+      bp::BanditEigensolver<> solver(d, each.rank, {.seed = seed});
+      if (each.on_axes) {
+        target.axes.setZero();
+        target.axes(seed % d, 0) = target.axes((seed + 5 + seed / d) % d, 1) = 1;
+        solver = bp::BanditEigensolver<>(bp::in_basis(Eigen::MatrixXd::Identity(d, d)));
+      }
+      std::vector<bp::BanditEigensolver<>::Probe> probes(each.batch);
+      while (solver.error() > 1e-3 && solver.rounds() < 3000) {
+        for (auto& probe : probes) probe = solver.ask();
+        for (const auto& [direction, ticket] : probes)
+          solver.tell(ticket, each.noise * target.random.normal() - target.gain(direction));
+      }
+      wrong += solver.error() <= 1e-3 && target.error(solver) > 0.02 ? 1 : 0;
+    }
+    CHECK(wrong <= each.allowed);
+  }
+}
+
 TEST_CASE("a good guess helps BanditEigensolver, and a wrong one is outgrown") {
   const auto error_after = [](Index rounds, double right, double wrong) {
     return median_of(9, [=](int seed) {
@@ -136,9 +179,9 @@ TEST_CASE("BanditEigensolver finds a column of its starting basis") {
   CHECK(median_of(9, [](int seed) {
           bp::BanditEigensolver<> solver(bp::in_basis(Eigen::MatrixXd::Identity(32, 32)));
           const Index axis = 3 * Index{seed} + 2;
-          while (solver.rounds() < 640) solver.update(-std::norm(solver.predict()[axis]));
+          while (solver.rounds() < 64) solver.update(-std::norm(solver.predict()[axis]));
           return 1 - std::norm(solver.best()[axis]);
-        }) < 1e-3);
+        }) < 1e-10);
 }
 
 TEST_CASE("late and lost answers cost BanditEigensolver little") {
@@ -160,6 +203,20 @@ TEST_CASE("late and lost answers cost BanditEigensolver little") {
   const double prompt = error_with(1, false);
   CHECK(error_with(32, false) < 1.4 * prompt);
   CHECK(error_with(32, true) < 1.5 * prompt);
+}
+
+TEST_CASE("BanditEigensolver counts rare clicks over faint read noise in full", "[long]") {
+  CHECK(median_of(3, [](int seed) {
+          Target target(16, {0.01}, seed);
+          bp::BanditEigensolver<> solver(16, 1, {.seed = seed});
+          while (solver.rounds() < 1'000'000) {
+            const bool click = target.random.uniform() < target.gain(solver.predict());
+            solver.update(1e-6 * target.random.normal() - (click ? 1 : 0));
+          }
+          const bp::LossEstimate loss = solver.eigenvalues()[0];
+          CHECK(std::abs(loss.mean + 0.01) < 4 * loss.standard_error);
+          return target.error(solver);
+        }) < 0.04);
 }
 
 TEST_CASE("BanditEigensolver converges whatever the detector", "[long]") {

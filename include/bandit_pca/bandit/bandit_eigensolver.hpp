@@ -222,6 +222,7 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   /// Holds a reading back. Once there are enough and they vary, it calibrates and learns from them.
   [[gnu::noinline]] void warm_up(const detail::PairProbe& probe, double loss) {
     if (first_.count() == 0) changes_.restart(loss);
+    if (stands_out(probe, loss)) return lead_with(probe);
     changes_.add(loss);
     first_.add(probe, loss);
     if (!first_.full()) return;
@@ -230,6 +231,20 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     filter_.start_anew(first_.calibrate(changes_.step()));
     guard_.restart(filter_.units().gain(first_.typical()));
     for (const auto& held : first_.held()) learn(held.probe, filter_.units().gain(held.loss));
+  }
+
+  /// Whether, in a given basis, this is the first pair to read better than the first column, after
+  /// others that read exactly the same. Its other column then holds the gain.
+  [[nodiscard]] bool stands_out(const detail::PairProbe& probe, double loss) const {
+    return filter_.may_surprise() && !filter_.has_guess() && filter_.table().column(0) == 0 &&
+           probe.pair.i == 0 && !probe.alone() && !changes_.varied() && first_.past_repeats() &&
+           loss < first_.typical();
+  }
+
+  /// Warms up anew, from the probe's second column.
+  void lead_with(const detail::PairProbe& probe) {
+    filter_.swap_ranks(0, filter_.table().rank(probe.pair.j));
+    first_ = {};
   }
 
   /// While the readings do not vary, no probe is worth playing twice. What was guessed or learned
@@ -297,9 +312,11 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     if (deficit >= detail::ErrorBars<parts>::unknown)
       return {mean, std::numeric_limits<double>::infinity()};
     // Capped readings matter if they could move the mean by a fair part of the gains' range.
-    const double telling = filter_.range() / (4 * std::sqrt(filter_.residuals(0).variance()));
-    return {mean, filter_.units().unit * std::hypot(std::sqrt(gains.variance(i, 1, i, 0)), deficit,
-                                                    guard_.shared().withheld(telling))};
+    const double telling = filter_.range() / (8 * std::sqrt(filter_.residuals(0).variance()));
+    // A probe of a pair has about half its power on the leader.
+    const double withheld = 2 * guard_.shared().withheld(telling);
+    return {mean, filter_.units().unit *
+                      std::hypot(std::sqrt(gains.variance(i, 1, i, 0)), deficit, withheld)};
   }
 
   friend class detail::Archive;

@@ -53,6 +53,7 @@ class FirstReadings {
   void add(const PairProbe& probe, double loss) { held_[count_++ % size] = {probe, loss}; }
 
   [[nodiscard]] std::int64_t count() const { return count_; }
+  [[nodiscard]] bool past_repeats() const { return count_ > repeats; }
   [[nodiscard]] bool full() const { return count_ >= std::int64_t{size}; }
   [[nodiscard]] const std::array<Reading, size>& held() const { return held_; }
 

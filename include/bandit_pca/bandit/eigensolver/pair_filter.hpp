@@ -77,7 +77,10 @@ class PairFilter : public SpectrumEstimate<Parts> {
     next.evidence = &table_(i, j)[next.imaginary ? Parts - 1 : 0];
     next.slope = 2 * probe.pair.phase.sign() * probe.cos * probe.sin;
     // The basis has turned since the probe was drawn, by what other answers told of this entry.
-    next.gain += next.slope * (next.evidence->corrected - probe.corrected);
+    if (const double late = next.evidence->corrected - probe.corrected; late != 0) {
+      next.gain += next.slope * late;
+      this->add_unchecked(i, j, late);
+    }
     if (!next.evidence->unread()) {
       next.entry_doubt =
           (std::min)(next.noise, next.slope * next.slope / (next.evidence->count + 1e-9));

@@ -47,6 +47,9 @@ class SecondOpinion {
     return std::clamp(surprises + (capped ? 3 : -1), 0, 15);
   }
 
+  /// Whether such a record shows more than one capped reading of late.
+  static bool recurring(int surprises) { return surprises > 3; }
+
   EIGEN_ALWAYS_INLINE Admitted screen(const PairProbe& probe, double gain, const Prior& prior) {
     Suspect& suspect = probe.alone() ? alone_ : paired_;
     const double whole = gain - prior.gain;
@@ -61,7 +64,8 @@ class SecondOpinion {
                              std::abs(whole) > longest_tail * (prior.range + prior.deviation);
     const bool capped = guard_.capped() || beyond_tail;
     // Glitches do not come back to one entry visit after visit.
-    if (!capped || prior.surprises >= (std::abs(whole) < prior.largest_signal ? 4 : 12)) {
+    if (!capped || (std::abs(whole) < prior.largest_signal ? recurring(prior.surprises)
+                                                           : prior.surprises >= 12)) {
       const bool borne_out =
           swing > 0 && guard_.outlier() &&
           std::abs(suspect.residual) < (prior.lenient ? prior.largest_signal : 4 * std::abs(whole));

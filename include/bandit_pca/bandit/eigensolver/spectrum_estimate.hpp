@@ -60,6 +60,9 @@ class SpectrumEstimate {
 
   void start_in_given_basis() { given_basis_ = true; }
 
+  [[nodiscard]] bool given_basis() const { return given_basis_; }
+  [[nodiscard]] bool has_guess() const { return trusted_ > 0; }
+
   /// In a basis that is not random, one column may at first hold d times what has shown.
   [[nodiscard]] bool may_surprise() const { return given_basis_ && sweeps(0) < 4; }
 
@@ -107,10 +110,16 @@ class SpectrumEstimate {
     const double least = rows_[0].twins.for_gains(lead.variance()) / (8 * memory);
     gains_.review(kept, least, 16 * (range_ * range_ + lead.variance()));
     span_gains();
-    skewed_ = skewed_ || (signal_ && lead.memory() > 2000 && lead.tails() > 1.3 &&
-                          4 * range_ * range_ > lead.variance());
+    // Rare true readings pass for a long tail when they are first let in, but then dwarf the gains.
+    const double strength = range_ * range_ / lead.variance();
+    skewed_ = skewed_ ? 16 * strength > 1
+                      : signal_ && lead.memory() > 2000 && lead.tails() > 1.3 && 4 * strength > 1;
     curve_.refit(kept, lead.kurtosis());
     choose_rivals();
+    // It is a sum over about one reading of each entry.
+    const double entries =
+        Parts * static_cast<double>(rank_) * static_cast<double>(dimension() - rank_);
+    unchecked_ *= entries / (entries + readings);
   }
 
   /// The rank after i whose gain is highest and clearly higher, or else i. O(d).
@@ -156,6 +165,10 @@ class SpectrumEstimate {
   /// Of the bulk's eigenvalues.
   [[nodiscard]] double bulk_variance() const { return bulk_variance_; }
 
+  /// About the squared angle by which the leaders' span has turned since the probes now being
+  /// answered were drawn. No reading has checked that turn.
+  [[nodiscard]] double unchecked() const { return unchecked_; }
+
   /// How often row i has been read from end to end.
   [[nodiscard]] double sweeps(Index i) const {
     return residuals(i).seen() / static_cast<double>(Parts * (std::max<Index>)(1, dimension() - i));
@@ -176,6 +189,13 @@ class SpectrumEstimate {
 
   static Index rows_for(Index dimension, Index wanted) {
     return (std::max<Index>)(1, (std::min)(dimension - 1, wanted));
+  }
+
+  /// Entry (i, j) was corrected by `late` while a probe of it was in flight.
+  void add_unchecked(Index i, Index j, double late) {
+    if (i >= rank_ || j < rank_) return;
+    const double angle = late / (std::max)(std::abs(late), gains_[i] - gains_[j]);
+    unchecked_ += angle * angle;
   }
 
   void span_gains() {
@@ -217,7 +237,8 @@ class SpectrumEstimate {
     for (Row& row : rows_) archive(row);
     archive.require(gains_.tracked() >= rows_for(dimension(), rank_ + 1) &&
                     gains_.tracked() <= table_.rows() && least_variance_ > 0);
-    archive.working([&] { archive(curve_); });
+    archive.working([&] { archive(curve_, unchecked_); });
+    archive.require(unchecked_ >= 0);
   }
 
   Index rank_;
@@ -236,11 +257,12 @@ class SpectrumEstimate {
   double range_ = 0;
   /// Whether the first column stands clearly above the bulk.
   bool signal_ = false;
-  /// Whether its readings have shown a long tail on a wide body, once they were many, with the
-  /// signal in that body.
+  /// Whether its readings have shown a long tail on a wide body, once they were many, and the
+  /// signal is still in that body.
   bool skewed_ = false;
   /// Of the bulk's eigenvalues.
   double bulk_variance_ = 0;
+  double unchecked_ = 0;
 };
 
 }  // namespace bandit_pca::detail
