@@ -360,6 +360,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     check(probe_);
     check(retest_.probe());
     tickets_.for_each(check);
+    archive.require(descent_.in_range());
     archive.require(detail::is_count(rounds_) && (dimension() > 1 || !warm_up_.trying_guess()));
     if (archive.version() == 1 || archive.rebuilding()) {
       guard_.restart(expect_hub().loss);

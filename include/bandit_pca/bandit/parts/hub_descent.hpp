@@ -158,7 +158,15 @@ class HubDescent {
   [[nodiscard]] double gap() const {
     const double weight = weights_.exploration() * rate_.evidence();
     if (weight <= 0) return 0;
-    return dot(dimension(), weights_.weights().data(), system_.values().data()) / weight;
+    const double sum = dot(dimension(), weights_.weights().data(), system_.values().data());
+    return (std::min)(sum / weight, largest_loss);
+  }
+
+  /// Whether a loaded state is small enough to work with.
+  [[nodiscard]] bool in_range() const {
+    const double loss =
+        std::abs(diagonal_.zero()) + std::abs(diagonal_.loss(hub())) + diagonal_.range();
+    return loss + noise_.hub() + noise_.weak() + noise_.effective() < largest_loss;
   }
 
   /// Takes over what format 1 had learned, once that has been read into `system()`.
@@ -173,6 +181,8 @@ class HubDescent {
 
  private:
   using Kind = HubProbe::Kind;
+  /// Far above anything that losses up to `max_loss` lead to, and still safe to square.
+  static constexpr double largest_loss = 1e130;
 
   EIGEN_ALWAYS_INLINE void turn_hub(const HubProbe& probe, double residual, bool capped) {
     const Pair& pair = probe.pair;
