@@ -365,6 +365,8 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     if (archive.version() == 1 || archive.rebuilding()) {
       guard_.restart(expect_hub().loss);
       reweigh();
+      // That closed the open batches.
+      archive.require(descent_.in_range());
     }
   }
 
