@@ -81,6 +81,8 @@ class SpanProjector {
 
   /// Follows Q ← QJ on coordinates j and j + 1.
   void turn(Index j, const Eigen::JacobiRotation<Wide>& rotation) {
+    // Eigen takes a row's first entry even if it has none.
+    if (vectors_.vectors().cols() == 0) return;
     vectors_.vectors().applyOnTheLeft(j, j + 1, rotation.adjoint());
   }
 
