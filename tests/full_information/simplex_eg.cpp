@@ -11,6 +11,7 @@ using namespace support;
 
 template <class Real>
 struct SimplexEgSubject {
+  [[maybe_unused]] static constexpr bool plays_its_weights = true;
   using Learner = bp::SimplexEg<Real>;
 
   static Learner make(Index d, bp::Random& random) {

@@ -136,7 +136,12 @@ void check_saved_state() {
 
   L other_release = rebuilt(learner);
   REQUIRE(other_release.rounds() == learner.rounds());
-  REQUIRE((other_release.predict() == learner.predict()));
+  if constexpr (requires { S::plays_its_weights; }) {
+    // No draw is pending, and the weights are rebuilt up to rounding.
+    REQUIRE((other_release.predict() - learner.predict()).norm() <= tolerance<typename L::Scalar>);
+  } else {
+    REQUIRE((other_release.predict() == learner.predict()));
+  }
   for (int t = 0; t < 20; ++t) {
     S::check_state(other_release);
     S::check_action(other_release, other_release.predict());
