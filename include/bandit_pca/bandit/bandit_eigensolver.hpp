@@ -285,8 +285,9 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     if (sweeps_.row() >= rank()) bars_.survey(filter_, rank() - 1);
     bars_.total(filter_);
     const double memory = filter_.residuals(0).memory();
-    period_ = (std::max)(parts * dimension() / 2,
-                         static_cast<Index>(std::clamp(memory / 32, 4.0, long_period)));
+    // In this order the bounds also hold off the NaN that a forged state can lead to.
+    const double period = (std::max)(4.0, (std::min)(long_period, memory / 32));
+    period_ = (std::max)(parts * dimension() / 2, static_cast<Index>(period));
   }
 
   [[nodiscard]] bool ahead(Index i, Index j) const {
