@@ -63,8 +63,9 @@ class OpenBlocks {
   Block* end(const Place& place, std::optional<double> loss) {
     if (place.slot >= blocks_.size()) return nullptr;
     Block& block = blocks_[place.slot];
+    if (!block.open) return nullptr;
     const std::int64_t offset = place.probe - block.first_probe;
-    if (!block.open || offset < 0 || offset >= block.issued) return nullptr;
+    if (offset < 0 || offset >= block.issued) return nullptr;
     block.losses[offset] = loss.value_or(0);
     block.answered[offset] = loss ? 1 : 0;
     block.heard_at = issued_;
