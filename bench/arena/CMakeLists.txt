@@ -17,3 +17,7 @@ target_include_directories(arena_eigensolver PRIVATE ..)
 add_executable(arena_beams beams/main.cpp)
 target_link_libraries(arena_beams PRIVATE example_support example_csv Threads::Threads)
 target_include_directories(arena_beams PRIVATE ..)
+
+add_executable(arena_faults faults/main.cpp faults/pca.cpp faults/eigensolver.cpp faults/beamformer.cpp)
+target_link_libraries(arena_faults PRIVATE example_support CLI11::CLI11 Threads::Threads)
+target_include_directories(arena_faults PRIVATE ..)

@@ -11,9 +11,13 @@
 
 namespace arena {
 
-/// Calls `play` on each of 0, …, `runs` − 1, on all cores, with a progress bar.
+inline int all_cores() {
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+/// Calls `play` on each of 0, …, `runs` − 1, with a progress bar.
 template <std::invocable<std::size_t> Play>
-void in_parallel(std::size_t runs, Play play) {
+void in_parallel(std::size_t runs, Play play, int threads = all_cores()) {
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     for (std::size_t run = next++; run < runs; run = next++) {
@@ -23,7 +27,7 @@ void in_parallel(std::size_t runs, Play play) {
       std::fprintf(stderr, "\r[%-50s] %3zu%%", std::string(percent / 2, '#').c_str(), percent);
     }
   };
-  std::vector<std::future<void>> workers(std::max(1U, std::thread::hardware_concurrency()));
+  std::vector<std::future<void>> workers(threads);
   for (auto& worker : workers) worker = std::async(std::launch::async, work);
   for (auto& worker : workers) worker.get();
   std::fprintf(stderr, "\n");
