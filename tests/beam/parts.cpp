@@ -1,10 +1,10 @@
+#include <bandit_pca/bandit/beamformer/gain_filter.hpp>
+#include <bandit_pca/bandit/beamformer/noise_law.hpp>
+#include <bandit_pca/bandit/beamformer/outages.hpp>
+#include <bandit_pca/bandit/beamformer/pattern_player.hpp>
+#include <bandit_pca/bandit/beamformer/ranking.hpp>
 #include <bandit_pca/beam/common_phase.hpp>
-#include <bandit_pca/beam/gain_filter.hpp>
-#include <bandit_pca/beam/noise_law.hpp>
-#include <bandit_pca/beam/outages.hpp>
-#include <bandit_pca/beam/pattern_player.hpp>
 #include <bandit_pca/beam/phase_steps.hpp>
-#include <bandit_pca/beam/ranking.hpp>
 #include <set>
 #include <support/catch.hpp>
 #include <support/scalars.hpp>

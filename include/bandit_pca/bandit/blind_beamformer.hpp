@@ -1,10 +1,10 @@
 #pragma once
 
+#include <bandit_pca/bandit/beamformer/decoder.hpp>
+#include <bandit_pca/bandit/beamformer/joint_fit.hpp>
+#include <bandit_pca/bandit/beamformer/open_blocks.hpp>
+#include <bandit_pca/bandit/beamformer/planner.hpp>
 #include <bandit_pca/bandit/start.hpp>
-#include <bandit_pca/beam/decoder.hpp>
-#include <bandit_pca/beam/joint_fit.hpp>
-#include <bandit_pca/beam/open_blocks.hpp>
-#include <bandit_pca/beam/planner.hpp>
 #include <bandit_pca/core/pending.hpp>
 #include <bandit_pca/core/saved_state.hpp>
 #include <bandit_pca/readings/loss_estimate.hpp>

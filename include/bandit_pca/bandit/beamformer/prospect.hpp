@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/beam/belief.hpp>
+#include <bandit_pca/bandit/beamformer/belief.hpp>
 #include <optional>
 
 namespace bandit_pca::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <bandit_pca/beam/block.hpp>
+#include <bandit_pca/bandit/beamformer/block.hpp>
 #include <bandit_pca/beam/walsh.hpp>
 #include <bandit_pca/core/loops.hpp>
 #include <cstring>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/beam/block.hpp>
+#include <bandit_pca/bandit/beamformer/block.hpp>
 #include <optional>
 #include <span>
 

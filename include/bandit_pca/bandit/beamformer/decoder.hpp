@@ -1,7 +1,7 @@
 #pragma once
 
-#include <bandit_pca/beam/beam_model.hpp>
-#include <bandit_pca/beam/outages.hpp>
+#include <bandit_pca/bandit/beamformer/beam_model.hpp>
+#include <bandit_pca/bandit/beamformer/outages.hpp>
 #include <bandit_pca/beam/walsh.hpp>
 
 namespace bandit_pca::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/beam/block.hpp>
+#include <bandit_pca/bandit/beamformer/block.hpp>
 #include <bandit_pca/core/learner.hpp>
 #include <bandit_pca/readings/median.hpp>
 #include <optional>

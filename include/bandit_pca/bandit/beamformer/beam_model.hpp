@@ -1,11 +1,11 @@
 #pragma once
 
+#include <bandit_pca/bandit/beamformer/detector_slope.hpp>
+#include <bandit_pca/bandit/beamformer/gain_filter.hpp>
+#include <bandit_pca/bandit/beamformer/light_level.hpp>
+#include <bandit_pca/bandit/beamformer/noise_law.hpp>
+#include <bandit_pca/bandit/beamformer/warm_up.hpp>
 #include <bandit_pca/beam/common_phase.hpp>
-#include <bandit_pca/beam/detector_slope.hpp>
-#include <bandit_pca/beam/gain_filter.hpp>
-#include <bandit_pca/beam/light_level.hpp>
-#include <bandit_pca/beam/noise_law.hpp>
-#include <bandit_pca/beam/warm_up.hpp>
 #include <bandit_pca/readings/glitch_guard.hpp>
 #include <bandit_pca/readings/loss_estimate.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/beam/drift_rate.hpp>
+#include <bandit_pca/bandit/beamformer/drift_rate.hpp>
 
 namespace bandit_pca::detail {
 

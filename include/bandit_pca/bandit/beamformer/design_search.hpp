@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
-#include <bandit_pca/beam/light_level.hpp>
-#include <bandit_pca/beam/noise_law.hpp>
-#include <bandit_pca/beam/prospect.hpp>
+#include <bandit_pca/bandit/beamformer/light_level.hpp>
+#include <bandit_pca/bandit/beamformer/noise_law.hpp>
+#include <bandit_pca/bandit/beamformer/prospect.hpp>
 #include <span>
 
 namespace bandit_pca::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <bandit_pca/beam/belief.hpp>
-#include <bandit_pca/beam/drift_rate.hpp>
+#include <bandit_pca/bandit/beamformer/belief.hpp>
+#include <bandit_pca/bandit/beamformer/drift_rate.hpp>
 
 namespace bandit_pca::detail {
 

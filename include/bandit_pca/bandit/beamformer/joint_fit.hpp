@@ -1,8 +1,8 @@
 #pragma once
 
 #include <Eigen/Cholesky>
-#include <bandit_pca/beam/beam_model.hpp>
-#include <bandit_pca/beam/outages.hpp>
+#include <bandit_pca/bandit/beamformer/beam_model.hpp>
+#include <bandit_pca/bandit/beamformer/outages.hpp>
 
 namespace bandit_pca::detail {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <bandit_pca/beam/beam_model.hpp>
-#include <bandit_pca/beam/design_search.hpp>
-#include <bandit_pca/beam/pattern_player.hpp>
-#include <bandit_pca/beam/ranking.hpp>
+#include <bandit_pca/bandit/beamformer/beam_model.hpp>
+#include <bandit_pca/bandit/beamformer/design_search.hpp>
+#include <bandit_pca/bandit/beamformer/pattern_player.hpp>
+#include <bandit_pca/bandit/beamformer/ranking.hpp>
 
 namespace bandit_pca::detail {
 
