@@ -61,10 +61,11 @@ TEST_CASE("the search for the common phase finds the best of all patterns") {
     const bp::Settings table = some_table(number, random);
     bp::Vector<ComplexDouble> gains = random.unit_vector<ComplexDouble>(1 + random.index(6));
     if (number % 3 == 0) gains = gains.real();
+    const ComplexDouble direct = number % 5 < 2 ? random.normal<ComplexDouble>() : 0;
     const auto pattern = bp::detail::best_pattern<ComplexDouble>(
-        Hardware(table), gains.size(), [&](Index k) { return gains[k]; }, 1e-10);
-    const double power = std::norm(pattern.cwiseProduct(gains).sum());
-    REQUIRE(std::abs(power - most_power_by_brute_force(table, gains)) < 1e-8);
+        Hardware(table), gains.size(), [&](Index k) { return gains[k]; }, 1e-10, direct);
+    const double power = std::norm(direct + pattern.cwiseProduct(gains).sum());
+    REQUIRE(std::abs(power - most_power_by_brute_force(table, gains, 0, direct)) < 1e-8);
   }
 }
 

@@ -56,7 +56,26 @@ TEST_CASE("a rig's gains lose their correlation at its coherence time") {
   CHECK(std::abs(rig.gains().norm() - 1) < 0.05);
 }
 
+TEST_CASE("a rig has a direct path, saturates and bleaches") {
+  const Eigen::Vector3cd gains(1, ComplexDouble(0, 2), -2);
+  const ComplexDouble direct(0, -3);
+  CHECK(std::abs(bp::BeamRig<>(gains, {.direct_path = direct}).best_power() - 64) < 1e-9);
+  const bp::BeamRig<> mirrors(gains, {.settings = bp::on_off(), .direct_path = direct});
+  CHECK(mirrors.best_pattern() == Eigen::Vector3cd(0, 0, 1));
+  CHECK(std::abs(mirrors.best_power() - 13) < 1e-9);
+
+  bp::BeamRig<> rig(gains, {.saturation = 20, .bleaching = 0.1});
+  CHECK(rig.read(19) == 19);
+  CHECK(rig.respond(rig.best_pattern()).feedback == -20);
+  rig.respond(Eigen::Vector3cd(1, 0, 0));
+  CHECK(std::abs(rig.power(rig.best_pattern()) - 25 * std::exp(-0.104)) < 1e-9);
+  CHECK(std::abs(rig.share(rig.best_pattern()) - 1) < 1e-9);
+}
+
 TEST_CASE("a rig refuses what makes no sense") {
+  CHECK(support::refuses("direct", [] { bp::BeamRig<>(4, {.direct_path = support::nan}); }));
+  CHECK(support::refuses("saturation", [] { bp::BeamRig<>(4, {.saturation = 0}); }));
+  CHECK(support::refuses("bleaching", [] { bp::BeamRig<>(4, {.bleaching = -1}); }));
   CHECK(support::refuses("counts", [] { bp::BeamRig<>(4, {.counts = -1}); }));
   CHECK(support::refuses("coherence", [] { bp::BeamRig<>(4, {.coherence = 0}); }));
   CHECK(support::refuses("dimension", [] { bp::BeamRig<>(0); }));
@@ -85,6 +104,17 @@ TEST_CASE("dual reference does as well in shot noise as the laboratories' own") 
     }
     CHECK(std::abs(mean - theirs) < 0.05 * theirs + 5);
   }
+}
+
+TEST_CASE("Dash focuses from one photon a reading") {
+  double mean = 0;
+  for (int seed = 0; seed < 4; ++seed) {
+    bp::BeamRig<> rig(256, {.counts = 1, .seed = seed});
+    bp::Dash<> learner(256, {.seed = seed});
+    bp::regret(learner, rig, 32 * 256);
+    mean += rig.share(learner.best()) / 4;
+  }
+  CHECK(mean > 0.88);
 }
 
 TEMPLATE_TEST_CASE("the beamforming baselines conform, and focus on any hardware", "",

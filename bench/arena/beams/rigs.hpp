@@ -145,6 +145,7 @@ inline std::vector<Group> groups() {
       .settings = bp::phase_levels(2), .flicker = 0.01, .read_noise = 0.3};
   const bp::BeamRigOptions mirrors{.settings = bp::on_off(), .flicker = 0.01, .read_noise = 0.1};
   const Medium one = speckles(1);
+  const auto direct = [](double power) { return std::polar(std::sqrt(power), 1.0); };
   return {
       {"steady",
        {{"quiet", 256, quiet},
@@ -186,6 +187,18 @@ inline std::vector<Group> groups() {
         {"dropouts", 256, ten, one, faulty(0.01, 0, 0)},
         {"outages", 256, ten, one, outages(40, 300)},
         {"swing", 256, ten, one, swinging(0.1, 500)}}},
+      {"apertures",
+       {{"direct-10", 256, {.settings = bp::phase_levels(4), .direct_path = direct(10)}},
+        {"direct-100", 256, {.settings = bp::phase_levels(8), .direct_path = direct(100)}},
+        {"direct-1000", 256, {.settings = bp::phase_levels(8), .direct_path = direct(1000)}},
+        {"direct-photons",
+         64,
+         {.settings = bp::phase_levels(4), .counts = 10, .direct_path = direct(25)}},
+        {"saturated", 256, {.saturation = 67}},
+        {"saturated-photons", 256, {.counts = 100, .saturation = 67}},
+        {"bleaching", 64, {.bleaching = 1.4 / 64}},
+        {"uneven-jitter", 32, {.settings = bp::phase_levels(4), .flicker = 0.115}, uneven(0.7)},
+        {"uneven-mirrors", 32, {.settings = bp::on_off(), .counts = 10}, uneven(1.2)}}},
       // No constant and no mechanism was chosen on these.
       {"held-out",
        {{"3-bit-mixed",

@@ -17,8 +17,10 @@ struct DashOptions {
 /// Dynamic adaptive scattering compensation holography (May et al. 2021), in O(d) time and memory.
 ///
 /// It keeps a correction C. For each plane wave M in turn it plays the phases of
-/// √(1−f)·C/|C| + √f·M·e^{iθ}, at three steps θ, and at once adds the measured multiple of M to C.
-/// On a table of settings it plays the nearest. It never stops exploring, so judge it by `best()`.
+/// √(1−f)·C/rms(C) + √f·M·e^{iθ}, at three steps θ, and at once adds the measured multiple of M to
+/// C. As in its authors' code, the mode's amplitude comes from the mean power and the fringe, so
+/// the dark should read 0. On a table of settings it plays the nearest. It never stops exploring,
+/// so judge it by `best()`.
 template <ComplexScalar S = std::complex<double>>
 class Dash {
  public:
@@ -58,8 +60,8 @@ class Dash {
 
   void update(double loss) {
     pending_.answer(loss);
-    if (rounds_ % 3 == 0) zero_ = loss;
-    fringe_ += (zero_ - loss) * std::conj(steps_[rounds_ % 3].weight);
+    mean_ -= loss / 3;
+    fringe_ -= loss / 3 * steps_[rounds_ % 3].phase;
     if (++rounds_ % 3 == 0) next_mode();
   }
 
@@ -77,13 +79,22 @@ class Dash {
  private:
   using Complex = detail::Complex;
 
+  /// Two fields of amplitudes a > b have the mean power a² + b², and a fringe of ab.
   void next_mode() {
+    const double fringe = std::abs(fringe_);
+    const double mean = (std::max)(mean_, 2 * fringe);
+    const double larger =
+        std::sqrt((mean + std::sqrt((mean - 2 * fringe) * (mean + 2 * fringe))) / 2);
+    const Complex weight = larger > 0 ? fringe_ / larger : 0;
+    // The first reference counts for as much light as it was seen to bring.
+    if (rounds_ == 3) correction_ = mixing_ * larger * reference_;
     for (Index k = 0; k < dimension(); ++k) {
-      correction_[k] += detail::times(fringe_, mode_[k]);
-      if (correction_[k] != 0.0) reference_[k] = detail::phasor(correction_[k]);
+      correction_[k] += detail::times(weight, mode_[k]);
       mode_[k] = detail::times(mode_[k], tilt_[k]);
     }
-    fringe_ = 0;
+    const double rms = std::sqrt(correction_.squaredNorm() / static_cast<double>(dimension()));
+    if (rms > 1e-150) reference_ = correction_ * (1 / rms);
+    fringe_ = mean_ = 0;
   }
 
   detail::Hardware hardware_;
@@ -95,9 +106,9 @@ class Dash {
   /// Turns one plane wave into the next.
   Vector<Complex> tilt_;
   Action action_;
+  /// Of the powers of the mode under test.
   Complex fringe_;
-  /// The mode's first loss. The others count from it, so that an offset costs no precision.
-  double zero_ = 0;
+  double mean_ = 0;
   detail::Pending pending_;
   std::int64_t rounds_ = 0;
 };

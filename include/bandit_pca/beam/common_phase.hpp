@@ -5,7 +5,7 @@
 
 namespace bandit_pca::detail {
 
-/// Finds the pattern w of settings with the largest |Σgₖwₖ|, in O(d log d).
+/// Finds the pattern w of settings with the largest |h + Σgₖwₖ|, in O(d log d). h is a direct path.
 ///
 /// For a common phase u, let each element take `best_for(u·gₖ)`. The sums so reached are the
 /// corners of a convex polygon, and the answer is the corner farthest from 0. With the gains sorted
@@ -21,9 +21,9 @@ class CommonPhase {
 
   /// The best u, to within `tolerance` of the amplitude. It is `usual` unless another is better.
   template <std::invocable<Index> Gain>
-  Complex find(const Hardware& hardware, Index dimension, Gain gain, Complex usual = 1,
-               double tolerance = rough) {
-    if (hardware.any_phase()) return usual;
+  Complex find(const Hardware& hardware, Index dimension, Gain gain, Complex direct = 0,
+               Complex usual = 1, double tolerance = rough) {
+    if (hardware.any_phase()) return direct == 0.0 ? usual : phasor(std::conj(direct));
     sorted_.assign(1, {-1, 0});
     for (Index k = 0; k < dimension; ++k) {
       const Complex value(gain(k));
@@ -32,7 +32,7 @@ class CommonPhase {
     std::sort(sorted_.begin(), sorted_.end());
     for (Index k = 1; k <= dimension; ++k) sorted_[k].sum += sorted_[k - 1].sum;
 
-    Search search{.hardware = &hardware, .margin = 1 + tolerance, .best = usual};
+    Search search{.hardware = &hardware, .direct = direct, .margin = 1 + tolerance, .best = usual};
     const Tangent first = touch(search, usual);
     Tangent from = first;
     for (int quarter = 1; quarter <= 4; ++quarter) {
@@ -60,6 +60,7 @@ class CommonPhase {
 
   struct Search {
     const Hardware* hardware = nullptr;
+    Complex direct;
     double margin = 1;
     Complex best;
     double amplitude = -1;
@@ -69,7 +70,7 @@ class CommonPhase {
     const Hardware& hardware = *search.hardware;
     const auto boundary = [&](int k) { return bearing(times(hardware.normal(k), phase)); };
     // Summed by parts, over the edges. The setting whose directions span bearing 0 gets the total.
-    Complex field;
+    Complex field = search.direct;
     double last = boundary(hardware.corners() - 1);
     for (int k = 0; k < hardware.corners(); ++k) {
       const double next = boundary(k);
@@ -98,11 +99,12 @@ class CommonPhase {
   std::vector<Entry> sorted_;
 };
 
-/// The pattern with the largest |Σ gain(k)·wₖ|, to within `tolerance`.
+/// The pattern with the largest |`direct` + Σ gain(k)·wₖ|, to within `tolerance`.
 template <ComplexScalar Scalar, std::invocable<Index> Gain>
 Vector<Scalar> best_pattern(const Hardware& hardware, Index dimension, Gain gain,
-                            double tolerance = CommonPhase::rough) {
-  const Complex phase = CommonPhase().find(hardware, dimension, gain, 1, tolerance);
+                            double tolerance = CommonPhase::rough, Complex direct = 0) {
+  const Complex phase =
+      CommonPhase().find(hardware, dimension, gain, direct / hardware.scale(), 1, tolerance);
   Vector<Scalar> pattern(dimension);
   for (Index k = 0; k < dimension; ++k)
     pattern[k] = hardware.applied<Scalar>(hardware.best_for(times(phase, Complex(gain(k)))));

@@ -8,7 +8,8 @@
 
 namespace bandit_pca {
 
-/// The detector adds the background, applies the flicker, counts, and adds the read noise.
+/// The detector adds the background, applies the flicker, counts, adds the read noise, and
+/// saturates.
 struct BeamRigOptions {
   Settings settings = {};
   /// A power that does not depend on the pattern.
@@ -22,6 +23,12 @@ struct BeamRigOptions {
   double read_noise = 0;
   /// The rounds τ in which the gains' correlation with their past falls by a factor e.
   std::optional<double> coherence = std::nullopt;
+  /// A field h that reaches each speckle past the elements.
+  std::complex<double> direct_path = 0;
+  /// The highest reading.
+  std::optional<double> saturation = std::nullopt;
+  /// Each round dims the target by exp(−`bleaching`·s), where s is the pattern's `share`.
+  double bleaching = 0;
   Seed seed = 0;
 };
 
@@ -35,9 +42,9 @@ inline Matrix<std::complex<double>> speckle_gains(Index dimension, Seed seed, In
 
 /// Elements that each take one of the hardware's settings, a medium, and a detector behind it.
 ///
-/// A pattern w has the power Σⱼ|Σₖ gₖⱼwₖ|², and its loss is minus that. The comparator is the best
-/// pattern of settings at each moment. That is exact for one speckle. For several it is the best of
-/// the local maxima that are reached from each speckle's own best pattern.
+/// A pattern w has the power Σⱼ|h + Σₖ gₖⱼwₖ|², and its loss is minus that. The comparator is the
+/// best pattern of settings at each moment. That is exact for one speckle. For several it is the
+/// best of the local maxima that are reached from each speckle's own best pattern.
 template <ComplexScalar Scalar = std::complex<double>>
 class BeamRig {
  public:
@@ -65,7 +72,11 @@ class BeamRig {
   /// The pattern is applied as it is given, whether or not its entries are settings.
   Response<double> respond(const Action& pattern) {
     const double clean = power(pattern);
-    best_total_ -= best_power_;
+    best_total_ -= best_power();
+    if (options_.bleaching > 0) {
+      brightness_ *= std::exp(-options_.bleaching * clean / best_power());
+      brightness_ = (std::max)(brightness_, 1e-100);
+    }
     // Each step of the drift costs a draw for every gain, so there are 256 in τ.
     if (options_.coherence && 256 * ++since_step_ >= *options_.coherence) drift();
     return {-read(clean), -clean};
@@ -76,9 +87,7 @@ class BeamRig {
   /// The power now, free of noise and background.
   [[nodiscard]] double power(const Action& pattern) const {
     detail::require_count("the pattern's size", pattern.size(), dimension(), dimension());
-    double total = 0;
-    for (Index j = 0; j < gains_.cols(); ++j) total += detail::squared(field(pattern, j));
-    return detail::require_finite("the pattern's power", total);
+    return brightness_ * detail::require_finite("the pattern's power", unbleached(pattern));
   }
 
   /// What the detector shows for a power.
@@ -87,13 +96,14 @@ class BeamRig {
     if (options_.flicker > 0) light *= 1 + options_.flicker * random_.normal();
     if (options_.counts > 0)
       light = detail::poisson((std::max)(0.0, light) * options_.counts, random_) / options_.counts;
-    return options_.read_noise > 0 ? light + options_.read_noise * random_.normal() : light;
+    if (options_.read_noise > 0) light += options_.read_noise * random_.normal();
+    return (std::min)(light, options_.saturation.value_or(light));
   }
 
   /// The comparator now, its power, and a pattern's share of that.
   [[nodiscard]] const Action& best_pattern() const { return best_pattern_; }
-  [[nodiscard]] double best_power() const { return best_power_; }
-  [[nodiscard]] double share(const Action& pattern) const { return power(pattern) / best_power_; }
+  [[nodiscard]] double best_power() const { return brightness_ * best_power_; }
+  [[nodiscard]] double share(const Action& pattern) const { return power(pattern) / best_power(); }
 
   [[nodiscard]] const Matrix<std::complex<double>>& gains() const { return gains_; }
   [[nodiscard]] Index dimension() const { return gains_.rows(); }
@@ -107,11 +117,21 @@ class BeamRig {
     detail::require_non_negative("counts", options.counts);
     detail::require_non_negative("read_noise", options.read_noise);
     if (options.coherence) detail::require_positive("coherence", *options.coherence);
+    detail::require_between("the direct path's modulus", std::abs(options.direct_path), 0, 1e30);
+    if (options.saturation) detail::require_positive("saturation", *options.saturation);
+    detail::require_non_negative("bleaching", options.bleaching);
     return options;
   }
 
   [[nodiscard]] Complex field(const Action& pattern, Index speckle) const {
-    return (gains_.col(speckle).array() * pattern.array().template cast<Complex>()).sum();
+    return options_.direct_path +
+           (gains_.col(speckle).array() * pattern.array().template cast<Complex>()).sum();
+  }
+
+  [[nodiscard]] double unbleached(const Action& pattern) const {
+    double total = 0;
+    for (Index j = 0; j < gains_.cols(); ++j) total += detail::squared(field(pattern, j));
+    return total;
   }
 
   void drift() {
@@ -127,18 +147,23 @@ class BeamRig {
     best_power_ = -1;
     for (Index start = 0; start < (std::min)(gains_.cols(), Index{16}); ++start) {
       Vector<Complex> mixture = gains_.col(start);
+      Complex direct = options_.direct_path;
       for (double last = -1;;) {
         Action pattern = detail::best_pattern<Scalar>(
-            hardware_, dimension(), [&](Index k) { return mixture[k]; }, 1e-10);
-        const double reached = power(pattern);
+            hardware_, dimension(), [&](Index k) { return mixture[k]; }, 1e-10, direct);
+        const double reached = unbleached(pattern);
         if (reached > best_power_) {
           best_power_ = reached;
           best_pattern_ = pattern;
         }
         if (gains_.cols() == 1 || reached <= std::exchange(last, reached) * (1 + 1e-6)) break;
         mixture.setZero();
-        for (Index j = 0; j < gains_.cols(); ++j)
-          mixture += std::conj(field(pattern, j)) * gains_.col(j);
+        direct = 0;
+        for (Index j = 0; j < gains_.cols(); ++j) {
+          const Complex weight = std::conj(field(pattern, j));
+          mixture += weight * gains_.col(j);
+          direct += weight * options_.direct_path;
+        }
       }
     }
   }
@@ -150,6 +175,8 @@ class BeamRig {
   /// The root mean square of the first gains, which the drift keeps.
   double deviation_ = 0;
   double since_step_ = 0;
+  /// The factor on every power that the bleaching has left.
+  double brightness_ = 1;
   Action best_pattern_;
   double best_power_ = 0;
   double best_total_ = 0;

@@ -115,7 +115,7 @@ class Planner {
     const double memory = 1 / (gains.drift() + 1 / (planned_ + 1));
     if (planned_ - framed_ < memory / 4) return;
     const auto mean = [&](Index k) { return gains.belief(k).mean; };
-    frame_ = common_phase_.find(hardware, dimension(), mean, frame_);
+    frame_ = common_phase_.find(hardware, dimension(), mean, 0, frame_);
     framed_ = planned_;
   }
 
