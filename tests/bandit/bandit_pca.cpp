@@ -90,6 +90,8 @@ TEST_CASE("BanditPca refuses bad starts and options") {
   CHECK(refuses("guess", [] { L(bp::guess(Eigen::Vector2d(0, 0))); }));
   CHECK(refuses("guess", [] { L(bp::guess(Eigen::Vector2d(1, support::nan))); }));
   CHECK(refuses("strength", [] { L(bp::guess(Eigen::Vector2d(1, 0), -1)); }));
+  CHECK(refuses("strength", [] { L(bp::Guess<double>{Eigen::Vector2d(1, 0), support::nan}); }));
+  CHECK(refuses("guess", [] { L(bp::Guess<double>{Eigen::Vector2d(1, support::nan), 1}); }));
   CHECK(refuses("guess", [] { L(bp::guess(Eigen::Matrix2d::Identity())); }));
   CHECK(refuses("guess", [] {
     L(bp::guess(Eigen::Vector2d(1, 0)), bp::in_basis(Eigen::Matrix3d::Identity()));

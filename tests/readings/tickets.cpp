@@ -2,7 +2,7 @@
 #include <support/catch.hpp>
 
 TEST_CASE("lost tickets are no delay, and never fill the table") {
-  bp::detail::Tickets<int> tickets(0);
+  bp::detail::Tickets<int> tickets;
   bool right = true;
   for (int t = 0; t < 500'000; ++t) {
     tickets.require_room();
@@ -14,7 +14,7 @@ TEST_CASE("lost tickets are no delay, and never fill the table") {
 }
 
 TEST_CASE("a ticket keeps for any time while there is room") {
-  bp::detail::Tickets<int> tickets(0);
+  bp::detail::Tickets<int> tickets;
   const bp::Ticket old = tickets.issue(-1);
   for (int t = 0; t < 200'000; ++t) {
     tickets.require_room();
@@ -25,7 +25,7 @@ TEST_CASE("a ticket keeps for any time while there is room") {
 }
 
 TEST_CASE("the delay is that of a batch, and fades") {
-  bp::detail::Tickets<int> tickets(0);
+  bp::detail::Tickets<int> tickets;
   std::vector<bp::Ticket> batch(100);
   for (bp::Ticket& ticket : batch) ticket = tickets.issue(0);
   for (const bp::Ticket ticket : batch) tickets.answer(ticket, 0);

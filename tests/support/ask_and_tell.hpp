@@ -35,6 +35,35 @@ void check_tickets(L learner) {
   CHECK(learner.rounds() == 2);
 }
 
+/// Tickets survive a double, and a twin does not take them.
+template <bp::AskTellLearner L>
+void check_tickets_are_its_own(L learner) {
+  L twin = learner;
+  (void)twin.ask();
+  const bp::Ticket ticket = learner.ask().ticket;
+  CHECK(ticket < bp::Ticket{1} << 53U);
+  CHECK(refuses<std::logic_error>("ticket", [&] { twin.tell(ticket, 0); }));
+}
+
+/// A batch is told as its tickets would be one by one, or not at all.
+template <bp::AskTellLearner L>
+void check_batches(L learner) {
+  learner.discard(learner.ask().ticket);
+  std::vector<bp::Ticket> tickets;
+  for (const auto& probe : learner.ask(3)) tickets.push_back(probe.ticket);
+  CHECK(learner.open_tickets() == tickets);
+  L single = learner;
+  CHECK(refuses("count", [&] { (void)learner.ask(-1); }));
+  CHECK(refuses("losses", [&] { learner.tell(tickets, {1, 2}); }));
+  CHECK(refuses("loss", [&] { learner.tell(tickets, {1, 2, nan}); }));
+  for (const bp::Ticket bad : {tickets[0], bp::Ticket{0}})
+    CHECK(refuses<std::logic_error>("ticket", [&] { learner.tell({tickets[0], bad}, {1, 2}); }));
+  learner.tell(tickets, Eigen::Vector3d(0, 1, 2));
+  for (int k = 0; k < 3; ++k) single.tell(tickets[k], k);
+  CHECK((saved(learner) == saved(single)));
+  CHECK(learner.open_tickets().empty());
+}
+
 /// Too many probes at once are refused, but lost ones make room.
 template <bp::AskTellLearner L>
 void check_ticket_limit(L learner) {
@@ -59,6 +88,8 @@ void check_late_answers(int seed) {
   using L = typename S::Learner;
   bp::Random random(seed, 2);
   L calm = S::make(7, random);
+  // A copy has the same tickets only if one had been issued before.
+  calm.discard(calm.ask().ticket);
   L busy = calm;
   std::vector<decltype(calm.ask())> flying;
   for (int t = 0; t < 2000; ++t) {
@@ -86,6 +117,9 @@ requires bp::AskTellLearner<typename S::Learner>
 void check_ask_and_tell() {
   bp::Random random(0, 2);
   check_tickets(S::make(4, random));
+  check_tickets_are_its_own(S::make(4, random));
+  if constexpr (requires(typename S::Learner learner) { learner.open_tickets(); })
+    check_batches(S::make(4, random));
   check_ticket_limit(S::make(2, random));
   for (int seed = 0; seed < 2; ++seed) check_late_answers<S>(seed);
 }

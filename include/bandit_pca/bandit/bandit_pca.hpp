@@ -6,11 +6,10 @@
 #include <bandit_pca/bandit/parts/tail_audit.hpp>
 #include <bandit_pca/bandit/start.hpp>
 #include <bandit_pca/core/learner.hpp>
-#include <bandit_pca/core/pending.hpp>
 #include <bandit_pca/core/saved_state.hpp>
 #include <bandit_pca/readings/glitch_guard.hpp>
 #include <bandit_pca/readings/loss_estimate.hpp>
-#include <bandit_pca/readings/tickets.hpp>
+#include <bandit_pca/readings/probes_in_flight.hpp>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -31,7 +30,8 @@ struct BanditPcaOptions {
 /// readings, and checks guesses, finds and old answers. It has evidence but no theorem:
 /// docs/bandit-pca.md gives the method.
 template <AnyScalar S = double>
-class BanditPca : public detail::Saveable<BanditPca<S>> {
+class BanditPca : public detail::Saveable<BanditPca<S>>,
+                  public detail::ProbesInFlight<BanditPca<S>, detail::HubProbe, Probe<Vector<S>>> {
  public:
   using Scalar = S;
   using Action = Vector<Scalar>;
@@ -43,7 +43,6 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   explicit BanditPca(Index dimension, const Options& options = {})
       : descent_(checked(dimension, options), options.memory),
         incumbent_(dimension),
-        tickets_(options.seed),
         action_(detail::filled(dimension, Scalar{})),
         random_(options.seed) {
     descent_.begin(random_);
@@ -70,35 +69,6 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
       : BanditPca(basis, options) {
     believe(start);
   }
-
-  /// The unit vector to try this round.
-  const Action& predict() {
-    if (pending_.start()) draw(probe_, action_);
-    return action_;
-  }
-
-  /// Ends the round with the loss that was read. Lower is better.
-  void update(double loss) {
-    pending_.answer(loss);
-    learn(probe_, loss);
-  }
-
-  /// Drops the pending probe, whose measurement failed.
-  void discard() { pending_.discard(); }
-
-  /// One more vector to try. Up to `max_in_flight` may await their answers, in any order.
-  [[nodiscard]] Probe ask() {
-    tickets_.require_room();
-    Probe probe{Action(dimension())};
-    HubProbe record;
-    draw(record, probe.direction);
-    probe.ticket = tickets_.issue(record);
-    return probe;
-  }
-
-  void tell(Ticket ticket, double loss) { learn(tickets_.answer(ticket, loss), loss); }
-
-  void discard(Ticket ticket) { tickets_.discard(ticket); }
 
   /// The hub: the direction with the lowest cumulative loss. After a restart it stays the old
   /// answer, until the hub is a better one.
@@ -136,12 +106,13 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   }
 
   [[nodiscard]] Index dimension() const { return descent_.dimension(); }
-  [[nodiscard]] std::int64_t rounds() const { return rounds_; }
-  [[nodiscard]] std::size_t in_flight() const { return tickets_.size(); }
 
  private:
   using HubProbe = detail::HubProbe;
   using Kind = HubProbe::Kind;
+  using Flight = detail::ProbesInFlight<BanditPca, HubProbe, Probe>;
+  friend Flight;
+  using Flight::pending_, Flight::probe_, Flight::rounds_, Flight::tickets_;
 
   /// A gain of this many deviations is retested. Less would retest the ordinary finds of a start.
   static constexpr double retest_size = 20;
@@ -172,6 +143,15 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
     return descent_.expect({.pair = {descent_.hub(), descent_.hub(), {}}});
   }
 
+  [[nodiscard]] const Action& action() const { return action_; }
+  EIGEN_ALWAYS_INLINE void draw(HubProbe& probe) { draw(probe, action_); }
+
+  Probe draw_aside(HubProbe& record) {
+    Probe probe{Action(dimension())};
+    draw(record, probe.direction);
+    return probe;
+  }
+
   EIGEN_ALWAYS_INLINE void draw(HubProbe& probe, Action& direction) {
     const bool checking = warm_up_.trying_guess() || retest_.due() || incumbent_.holds();
     if (checking && draw_check(probe, direction)) return;
@@ -200,7 +180,6 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   /// Takes what was predicted out of the loss, screens the residual, and turns it into one
   /// rotation.
   EIGEN_ALWAYS_INLINE void learn(const HubProbe& probe, double loss) {
-    ++rounds_;
     if (!warm_up_.done() || probe.is_check()) return learn_from_check(probe, loss);
     const detail::Expectation expected = descent_.expect(probe);
     const double residual = guard_.screen(loss, expected);
@@ -388,14 +367,10 @@ class BanditPca : public detail::Saveable<BanditPca<S>> {
   detail::Retest retest_;
   detail::TailAudit audit_;
   detail::Incumbent<Scalar> incumbent_;
-  detail::Tickets<HubProbe> tickets_;
-  HubProbe probe_;
-  detail::Pending pending_;
   Action action_;
   Random random_;
   /// Whether the reading has yet to change more than a few times.
   bool unvaried_ = true;
-  std::int64_t rounds_ = 0;
 };
 
 }  // namespace bandit_pca

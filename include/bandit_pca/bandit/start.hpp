@@ -22,6 +22,19 @@ struct StartingBasis {
   Matrix<Scalar> unitary;
 };
 
+namespace detail {
+
+/// A `Guess` can be built or changed by hand, so every learner checks the one that it is given.
+template <AnyScalar Scalar>
+void require_guess(const Guess<Scalar>& guess) {
+  require_count("the guess's number of columns", guess.directions.cols(), 1,
+                require_dimension(guess.directions.rows()));
+  require_finite("guess", guess.directions);
+  if (guess.strength) require_between("strength", *guess.strength, 0, 1e15);
+}
+
+}  // namespace detail
+
 /// Starts a learner from a vector, or from the columns of a matrix, of any length but 0, as if
 /// `strength` rounds had shown them to be best. The learner checks the guess, and outgrows a wrong
 /// one.
@@ -32,12 +45,12 @@ auto guess(const Source& directions, std::optional<double> strength = std::nullo
   const bool row = directions.rows() == 1;
   const Index dimension = detail::require_dimension(row ? directions.cols() : directions.rows());
   const Index columns = row ? 1 : directions.cols();
-  detail::require_count("the guess's number of columns", columns, 1, dimension);
-  if (strength) detail::require_between("strength", *strength, 0, 1e15);
   Matrix<Wide> copy(directions.rows(), directions.cols());
   detail::copy_matrix("guess", directions, copy);
   copy.resize(dimension, columns);
-  return Guess<Wide>{std::move(copy), strength};
+  Guess<Wide> made{std::move(copy), strength};
+  detail::require_guess(made);
+  return made;
 }
 
 /// Starts a learner with the columns of `unitary` as its directions.
@@ -54,6 +67,7 @@ namespace detail {
 template <AnyScalar Scalar, AnyScalar Given>
 void place_guess(const Guess<Given>& guess, Matrix<Scalar>& basis) {
   const Index dimension = basis.rows();
+  require_guess(guess);
   require_count("the guess's number of rows", guess.directions.rows(), dimension, dimension);
   Vector<Scalar> scaled(dimension);
   for (Index k = 0; k < guess.directions.cols(); ++k) {

@@ -6,7 +6,7 @@
 
 namespace bandit_pca {
 
-/// Names one probe in flight.
+/// Names one probe in flight. It is under 2⁵³, and no other learner takes it.
 using Ticket = std::uint64_t;
 
 /// The most probes that one learner keeps in flight.

@@ -1,11 +1,21 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <bandit_pca/core/random.hpp>
 #include <bandit_pca/readings/ask_and_tell.hpp>
+#include <ctime>
 #include <vector>
 
 namespace bandit_pca::detail {
+
+/// Differs from call to call, and from process to process, whatever the seeds are.
+inline std::uint64_t unrepeatable_bits() {
+  static std::atomic<std::uint32_t> calls = 0;
+  std::timespec now{};
+  std::timespec_get(&now, TIME_UTC);
+  return Random(Random(now.tv_sec, now.tv_nsec).bits(), ++calls).bits();
+}
 
 /// The probes in flight, each found in O(1). A `Record` is what the learner must remember of one.
 ///
@@ -15,8 +25,7 @@ namespace bandit_pca::detail {
 template <std::semiregular Record>
 class Tickets {
  public:
-  /// Serial numbers start at random, so that another learner's tickets are refused.
-  explicit Tickets(Seed seed) : serial_(Random(seed, 3).bits()) {}
+  explicit Tickets(Seed /*seed*/ = {}) {}
 
   [[nodiscard]] std::size_t size() const { return slots_.size() - free_.size(); }
 
@@ -42,11 +51,13 @@ class Tickets {
 
   /// After `require_room`.
   Ticket issue(const Record& record) {
+    // So another learner's tickets are refused, though it has the same seed or is a fresh copy.
+    if (slots_.empty()) serial_ = unrepeatable_bits();
     if (free_.empty()) {
       free_.push_back(slots_.size());
       slots_.emplace_back();
     }
-    const Ticket ticket = ++serial_ * max_in_flight + free_.back();
+    const Ticket ticket = ++serial_ % serials * max_in_flight + free_.back();
     slots_[free_.back()] = {ticket, true, record};
     free_.pop_back();
     return ticket;
@@ -63,6 +74,24 @@ class Tickets {
 
   Record discard(Ticket ticket) { return close(find(ticket)); }
 
+  /// Refuses a batch unless its tickets are all in flight, and all different.
+  void require_open(std::vector<Ticket> batch) {
+    for (const Ticket ticket : batch) find(ticket);
+    std::sort(batch.begin(), batch.end());
+    if (const auto twice = std::adjacent_find(batch.begin(), batch.end()); twice != batch.end())
+      fail<std::logic_error>("each ticket must be told once, but ", *twice, " is there twice");
+  }
+
+  /// The oldest first.
+  [[nodiscard]] std::vector<Ticket> open() const {
+    std::vector<Ticket> tickets;
+    for (const Slot& slot : slots_) {
+      if (slot.open) tickets.push_back(slot.ticket);
+    }
+    std::sort(tickets.begin(), tickets.end(), [&](Ticket a, Ticket b) { return age(a) > age(b); });
+    return tickets;
+  }
+
   /// Calls `visit` on the record of every probe in flight.
   template <std::invocable<Record&> Visit>
   void for_each(Visit visit) {
@@ -72,6 +101,9 @@ class Tickets {
   }
 
  private:
+  /// Keeps tickets under 2⁵³, so that a double or JSON holds them exactly.
+  static constexpr std::uint64_t serials = (std::uint64_t{1} << 53U) / max_in_flight;
+
   struct Slot {
     Ticket ticket = 0;
     bool open = false;
@@ -80,9 +112,9 @@ class Tickets {
     void fields(Archive& archive) { archive(ticket, open, record); }
   };
 
-  /// How many tickets were issued after this one, modulo the serial numbers that a ticket can hold.
+  /// How many tickets were issued after this one, modulo `serials`.
   [[nodiscard]] std::uint64_t age(Ticket ticket) const {
-    return (serial_ - ticket / max_in_flight) * max_in_flight / max_in_flight;
+    return (serial_ - ticket / max_in_flight) % serials;
   }
 
   Slot& find(Ticket ticket) {
@@ -110,7 +142,7 @@ class Tickets {
 
   std::vector<Slot> slots_;
   std::vector<std::size_t> free_;
-  std::uint64_t serial_;
+  std::uint64_t serial_ = 0;
   double delay_ = 0;
 };
 
