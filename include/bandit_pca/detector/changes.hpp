@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bandit_pca/core/archive.hpp>
+#include <cmath>
+#include <utility>
+
+namespace bandit_pca::detail {
+
+/// Watches the changes from one reading to the next, which tell of the detector whatever the probe.
+class Changes {
+ public:
+  /// Starts after this `reading`. `step` is a change that was seen without noise, and `jump` any
+  /// large one, or 0.
+  explicit Changes(double reading = 0, double step = 0, double jump = 0)
+      : last_(reading), step_(step), jump_(jump), largest_(jump) {}
+
+  /// Returns whether the reading stood still: it changed far less than is usual, or not at all.
+  /// One that is not `trusted` teaches nothing.
+  EIGEN_ALWAYS_INLINE bool add(double reading, double deviation, bool trusted) {
+    const double change = std::abs(reading - std::exchange(last_, reading));
+    ++unchanged_;
+    // A detector that is coarser than its noise stands still by right.
+    const bool lively = deviation > step_ && varied();
+    if (change == 0) return lively;
+    unchanged_ = 0;
+    const bool still = lively && change < still_share * usual_;
+    if (!trusted) return still;
+    if (rung * change > jump_) climb(change);
+    if (++count_ <= 3) return start(change, deviation);
+    step_ = (std::min)(step_growth * step_, change);
+    usual_ *= usual_steps[static_cast<int>(change < usual_)];
+    return still;
+  }
+
+  /// Whether any reading has differed from the one before.
+  [[nodiscard]] bool varied() const { return step_ > 0; }
+
+  /// The readings since the last change, and the changes since the start.
+  [[nodiscard]] double unchanged() const { return unchanged_; }
+  [[nodiscard]] double count() const { return count_; }
+
+  /// Whether the readings are far finer than this deviation.
+  [[nodiscard]] bool analogue(double deviation) const {
+    return varied() && fine * step_ < deviation;
+  }
+
+  /// The least recent change: one count of a counter, and next to nothing on an analogue detector.
+  [[nodiscard]] double step() const { return step_; }
+
+  /// The same for a counter that is read with a little noise: the least change that is not
+  /// noise. It could be a glitch's size, if it exceeds the signal's `range`.
+  [[nodiscard]] double coarse_step(double range) const {
+    return jump_ < 2 * range ? (std::max)(jump_, step_) : step_;
+  }
+
+ private:
+  /// Lets the step recover from a change that was small by chance.
+  static constexpr double step_growth = 1.02;
+  /// With these steps, up and down, `usual_` settles where a fifth of the changes are below it.
+  static constexpr std::array<double, 2> usual_steps{1.01, 0.961};
+  /// Of `usual_`. More sees a smaller fall of the gain, later.
+  static constexpr double still_share = 0.25;
+  /// In steps of a deviation. A counter that is finer seldom repeats its extreme by chance.
+  static constexpr double fine = 8;
+  /// A change this many times smaller than the jump is noise. On an analogue detector there are
+  /// changes of every size, and the jump climbs down them to nothing.
+  static constexpr double rung = 3;
+  /// A change this many times the largest so far starts the climb again, from there.
+  static constexpr double new_range = 8;
+
+  void climb(double change) {
+    jump_ = (std::min)(jump_, change);
+    if (change > new_range * largest_) jump_ = largest_ = change;
+  }
+
+  /// One glitch makes two changes, so until the third they may not exceed the deviation.
+  bool start(double change, double deviation) {
+    usual_ = count_ == 1 ? change : (std::min)(usual_, change);
+    step_ = count_ < 3 && deviation > 0 ? (std::min)(usual_, deviation) : usual_;
+    return false;
+  }
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(last_, step_, unchanged_, count_, usual_, jump_, largest_);
+    archive.require(step_ >= 0 && usual_ >= 0);
+  }
+
+  double last_;
+  double step_;
+  double jump_;
+  double largest_;
+  double unchanged_ = 0;
+  double count_ = 0;
+  double usual_ = 0;
+};
+
+}  // namespace bandit_pca::detail
