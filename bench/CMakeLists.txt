@@ -18,9 +18,9 @@ find_package(FastFloat REQUIRED)
 target_link_libraries(bench_csv PRIVATE example_csv ${LIBCSV_LIBRARY} FastFloat::fast_float)
 target_include_directories(bench_csv SYSTEM PRIVATE ${LIBCSV_INCLUDE_DIR})
 
-# online_pca_sklearn.py loads this.
-add_library(online_pca MODULE python/online_pca.cpp)
-target_link_libraries(online_pca PRIVATE bandit_pca_own)
+# streaming_pca_sklearn.py loads this.
+add_library(streaming_pca MODULE python/streaming_pca.cpp)
+target_link_libraries(streaming_pca PRIVATE bandit_pca_own)
 
 # compile_time/run compiles these itself. This shows them to clang-tidy.
 add_library(compile_time OBJECT EXCLUDE_FROM_ALL compile_time/bandit_pca.cpp compile_time/eigen.cpp)

@@ -1,4 +1,4 @@
-// OnlinePca beside CCIPCA and a truncated SVD. online_pca_sklearn.py adds scikit-learn.
+// OnlinePca beside CCIPCA and a truncated SVD.
 
 #include <Eigen/Eigenvalues>
 #include <bandit_pca/baselines/ccipca.hpp>

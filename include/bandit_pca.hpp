@@ -31,6 +31,7 @@
 #include <bandit_pca/full_information/matrix_hedge.hpp>
 #include <bandit_pca/full_information/online_pca.hpp>
 #include <bandit_pca/full_information/simplex_eg.hpp>
+#include <bandit_pca/full_information/streaming_pca.hpp>
 #include <bandit_pca/sampling/corner_decomposition.hpp>
 #include <bandit_pca/sampling/dense_sampler.hpp>
 #include <bandit_pca/sampling/systematic.hpp>

@@ -1,4 +1,4 @@
-// OnlinePca and the baselines for subspaces.
+// StreamingPca, OnlinePca and the baselines for subspaces.
 
 #include <bandit_pca/baselines/ccipca.hpp>
 #include <bandit_pca/baselines/perturbed_subspace_leader.hpp>
@@ -58,6 +58,26 @@ Count scatter(Index d, Index rank, Index b) {
   return product<Wide>(size, d, size * b / (2 * block)) +
          eigenpairs<Wide>(std::lround(shrink * size), std::lround(shrink * rank)) +
          product<Wide>(d, size, rank * b / block);
+}
+
+template <bp::AnyScalar Scalar>
+void add_streaming_pca() {
+  using Learner = bp::StreamingPca<Scalar>;
+  using Wide = bp::DoubleOf<Scalar>;
+  const std::vector<Index> sizes = {2, 7, 33, 250, 1'000, 8'192};
+  // A whole number of the blocks that it takes in.
+  constexpr Index b = 256;
+  add_ranks<Scalar>("StreamingPca/256 updates", sizes, [](Index d, Index k) {
+    auto player = played<Learner>(d, k, 2 * b);
+    const Count count = b * centring<Wide>(d) + scatter<Wide>(d, player.learner.sketch_rank(), b);
+    return Pair{[=]() mutable {
+                  for (Index t = 0; t < b; ++t) player();
+                },
+                count};
+  });
+  add_saved_state("StreamingPca", sizes, [](Index d) {
+    return played<Learner>(d, (std::min<Index>)(d - 1, 10), 2 * b).learner;
+  });
 }
 
 template <bp::AnyScalar Scalar>
@@ -125,6 +145,7 @@ void add_leaders() {
 }
 
 const bool rows = each_scalar([]<bp::AnyScalar Scalar>() {
+  add_streaming_pca<Scalar>();
   add_online_pca<Scalar>();
   add_ccipca<Scalar>();
   add_leaders<Scalar>();

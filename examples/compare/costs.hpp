@@ -56,12 +56,19 @@ inline Cost low_rank(const Sizes& s) {
   return cost;
 }
 
-/// OnlinePca keeps the whole scatter matrix as far as d = 2,048, and beyond that only a sketch.
+/// StreamingPca keeps the whole scatter matrix as far as d = 2,048, and beyond that only a sketch.
+inline Cost scatter(const Sizes& s) {
+  const double most = std::min(s.d, std::max(256.0, 4 * s.k));
+  if (s.d > 2048) return {s.d * most / 10, 20 * s.d * most, 5 * s.d * most};
+  return {30 + s.d * s.d / 100, std::min(s.d / 10, 5 * s.k) * s.d * s.d, s.d * (3 * s.d + 600)};
+}
+
+/// OnlinePca's experts come on top of that.
 inline Cost sketches(const Sizes& s) {
-  const double most = std::min(s.d, std::max(256.0, 16 * s.k));
-  const double scatter = s.d <= 2048 ? s.d * s.d : 0;
-  return {1500 + s.d * (5 + 2 * s.k) + scatter / 40, s.d * (5 + 2 * s.k) * 100 + 20 * s.k * scatter,
-          8 * s.d * most + scatter};
+  Cost cost = scatter(s);
+  cost.round_ns += 1500 + s.d * (5 + 2 * s.k);
+  cost.scalars += 3 * s.d * std::min(s.d, std::max(256.0, 16 * s.k));
+  return cost;
 }
 
 inline Cost net(const Sizes& s) {

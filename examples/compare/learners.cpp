@@ -2,6 +2,7 @@
 
 #include "learners.hpp"
 #include <bandit_pca.hpp>
+#include <bit>
 #include <complex>
 #include <type_traits>
 
@@ -16,7 +17,8 @@ concept Eigensolver = requires(const L& learner) {
 /// The learners that are built with no more than their sizes and a seed.
 template <class L>
 L untuned(const Problem& p) {
-  typename L::Options options{.seed = p.seed};
+  typename L::Options options;
+  if constexpr (requires { options.seed; }) options.seed = p.seed;
   // The samples are centred already, or meant not to be.
   if constexpr (requires { options.center; }) options.center = false;
   if constexpr (L::Action::IsVectorAtCompileTime && !Eigensolver<L>) {
@@ -58,7 +60,7 @@ class PlayerOf final : public Player<Scalar> {
   PlayerOf(L (*build)(const Problem&), const Problem& problem) : learner_(build(problem)) {}
 
   double play(const bp::Vector<Scalar>& x) override {
-    const auto& action = learner_.predict();
+    const auto& action = next_action();
     double held = 0;
     for (bp::Index j = 0; j < action.cols(); ++j) held += std::norm(action.col(j).dot(x));
     if constexpr (std::is_arithmetic_v<typename L::Feedback>) {
@@ -80,7 +82,16 @@ class PlayerOf final : public Player<Scalar> {
   }
 
  private:
+  /// StreamingPca solves for each `predict()`, so it plays its answer at the last power of two.
+  const typename L::Action& next_action() {
+    const bool waits = std::same_as<L, bp::StreamingPca<Scalar>> &&
+                       std::popcount(static_cast<std::uint64_t>(learner_.rounds())) > 1;
+    if (!waits) action_ = &learner_.predict();
+    return *action_;
+  }
+
   L learner_;
+  const typename L::Action* action_ = nullptr;
 };
 
 template <bp::Learner L, L (*Build)(const Problem&) = untuned<L>, class S = typename L::Scalar>
@@ -106,6 +117,7 @@ std::vector<Entry<S>> all_learners() {
       entry<bp::BanditMatrixHedge<S>>("BanditMatrixHedge", rotations),
       entry<bp::EigenvectorSampling<S>>("EigenvectorSampling", vectors),
       entry<bp::GeometricHedge<S>>("GeometricHedge", net),
+      entry<bp::StreamingPca<S>>("StreamingPca", scatter),
       entry<bp::OnlinePca<S>>("OnlinePca", sketches),
       entry<bp::CappedMeg<S>>("CappedMeg", low_rank),
       entry<bp::GainMeg<S>>("GainMeg", full_rank),

@@ -15,7 +15,8 @@
 namespace compare {
 
 inline constexpr const char* usual_learners =
-    "BanditPca,BanditEigensolver,LogDetOmd,Spsa,PhaseStepping,OnlinePca,CappedMeg,Ccipca";
+    "BanditPca,BanditEigensolver,LogDetOmd,Spsa,PhaseStepping,StreamingPca,OnlinePca,CappedMeg,"
+    "Ccipca";
 /// The most points on a curve.
 inline constexpr int checkpoints = 60;
 

@@ -40,6 +40,7 @@ void for_each_saveable(const Settings& settings, Visitor visit) {
         bp::KernelCappedGd<Scalar, bp::PolynomialKernel>(
             d, k, bp::PolynomialKernel(1, 0), {.eta = eta, .budget = (std::max)(k, d - 1)}));
   visit("OnlinePca", bp::OnlinePca<Scalar>(d, k, {.center = center}));
+  visit("StreamingPca", bp::StreamingPca<Scalar>(d, k, {.center = center, .memory = memory}));
   if constexpr (bp::RealScalar<Scalar>) {
     visit("SimplexEg", bp::SimplexEg<Scalar>(d, {.eta = eta}));
     visit("CappedHedge", bp::CappedHedge<Scalar>(d, k, {.eta = eta, .share = share}));

@@ -147,6 +147,7 @@ void check_limits() {
   refuses("BanditPca", [] { (void)bp::BanditPca<Scalar>(most); });
   refuses("CappedMeg", [] { (void)bp::CappedMeg<Scalar>(most, 64); });
   refuses("OnlinePca", [] { (void)bp::OnlinePca<Scalar>(most, 64); });
+  refuses("StreamingPca", [] { (void)bp::StreamingPca<Scalar>(most, 64); });
   refuses("Ccipca", [] { (void)bp::Ccipca<Scalar>(most, most); });
   refuses("GeometricHedge", [] { (void)bp::GeometricHedge<Scalar>(most); });
   refuses("GeometricHedge", [] { (void)bp::GeometricHedge<Scalar>(4, {.resolution = 65'536}); });

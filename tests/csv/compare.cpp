@@ -110,8 +110,8 @@ TEST_CASE("compare finds the principal directions, whatever the scale and the of
     return share;
   };
   INFO((is_complex ? "complex" : "real"));
-  for (const char* name : {"OnlinePca", "CappedMeg", "GainMeg", "CappedGd", "MatrixHedge", "Ccipca",
-                           "SubspaceLeader", "PerturbedSubspaceLeader"}) {
+  for (const char* name : {"StreamingPca", "OnlinePca", "CappedMeg", "GainMeg", "CappedGd",
+                           "MatrixHedge", "Ccipca", "SubspaceLeader", "PerturbedSubspaceLeader"}) {
     INFO(name);
     CHECK(share_of(name) > 0.98);
   }

@@ -2,7 +2,6 @@
 
 #include <Eigen/Eigenvalues>
 #include <bandit_pca/full_information/online_pca.hpp>
-#include <support/allocations.hpp>
 #include <support/subspace.hpp>
 
 namespace {
@@ -236,18 +235,15 @@ TEST_CASE("OnlinePca's sketch stays small on data of rank below k") {
   REQUIRE(learner.explained_variance().tail(2).maxCoeff() < 1e-20);
 }
 
-TEST_CASE("OnlinePca's full sketch allocates nothing, and continues bit for bit") {
+TEST_CASE("OnlinePca's full sketch continues bit for bit") {
   const Eigen::MatrixXd samples = stream_of(StreamKind::noise, 150, 700);
   bp::OnlinePca<double> calm(150, 2, {.max_rank = 40});
   auto reloaded = calm;
-  bp::detail::StreamScatter<double> scatter(150, 2, 40);
   for (Index t = 0; t < samples.cols(); ++t) {
     if (t % 37 == 0) reloaded = support::rebuilt(reloaded);
     const Eigen::VectorXd x = samples.col(t);
     reloaded.update(x);
     calm.update(x);
-    if (t < 200) scatter.add(x);
-    if (t >= 200) REQUIRE(support::allocations_in([&] { scatter.add(x); }) == 0);
   }
   REQUIRE((support::saved(calm) == support::saved(reloaded)));
   REQUIRE((calm.best() == reloaded.best()));

@@ -1,5 +1,6 @@
-// States that the first release saved after a sorted stream, where its answer came from the other
-// sketch, or from other directions, than in tests/saved/released.cpp. Never rewrite them.
+// States that releases saved after a sorted stream. The first's answer came from the other sketch,
+// or from other directions, than in tests/saved/released.cpp, and the second's from a sketch at its
+// `max_rank`. Never rewrite them.
 
 #include <bandit_pca/full_information/kernel_capped_gd.hpp>
 #include <bandit_pca/full_information/online_pca.hpp>
@@ -23,8 +24,8 @@ Eigen::MatrixXd released_stream() {
 }
 
 /// Each file holds a state and then, as text, what that release made of it.
-std::ifstream released_file(const std::string& name) {
-  return std::ifstream(SOURCE_DIR "/tests/saved/format1-sorted/" + name + ".state",
+std::ifstream released_file(const std::string& name, const std::string& format = "format1") {
+  return std::ifstream(SOURCE_DIR "/tests/saved/" + format + "-sorted/" + name + ".state",
                        std::ios::binary);
 }
 
@@ -56,7 +57,7 @@ void check_no_dip(L learner, const Eigen::MatrixXd& samples, Held held) {
 }  // namespace
 
 TEST_CASE("A released OnlinePca keeps its answer and its bound, and goes on without a dip") {
-  std::ifstream file = released_file("OnlinePca");
+  std::ifstream file = released_file("OnlinePca", GENERATE("format1", "format2"));
   const auto learner = support::rebuilt(bp::OnlinePca<double>::load(file));
   REQUIRE(learner.rounds() == released_rounds);
   check_columns(learner.best(), file);

@@ -1,5 +1,7 @@
 #include <bandit_pca/kernels/inner_products.hpp>
+#include <bandit_pca/kernels/panel_product.hpp>
 #include <bandit_pca/kernels/strip_product.hpp>
+#include <bandit_pca/kernels/wide_passes.hpp>
 #include <support/catch.hpp>
 #include <support/dense.hpp>
 
@@ -39,18 +41,47 @@ TEMPLATE_TEST_CASE("The tall products match plain ones", "", double, ComplexDoub
   }
 }
 
-TEMPLATE_TEST_CASE("add_outer adds to the whole lower triangle", "", double, ComplexDouble) {
+TEMPLATE_TEST_CASE("The panel products match plain ones", "", double, ComplexDouble) {
   bp::Random random(1);
-  for (Index d = 1; d < 60; ++d) {
-    const auto x = random.normal_matrix<TestType>(d, 1 + random.index(9));
-    auto sum = random.normal_matrix<TestType>(d, d);
-    const support::Dense expected = support::dense(sum) + support::outer(support::dense(x));
-    bp::detail::StripProduct<TestType> product;
-    product.reserve(x.cols());
-    product.add_outer(x, x.adjoint(), sum);
-    const support::Dense error =
-        (support::dense(sum) - expected).template triangularView<Eigen::Lower>();
-    CAPTURE(d);
-    REQUIRE(error.norm() < 1e-12);
+  bp::detail::PanelProduct<TestType> product;
+  for (Index d = 1; d < 70; ++d) {
+    // Some sums are longer than a panel is deep.
+    const Index n = d % 9 == 0 ? 300 + d : 1 + random.index(20);
+    const auto narrow = d % 4 == 0 ? std::optional(10.0) : std::nullopt;
+    const double allowed = narrow ? 1e-3 : 1e-11;
+    CAPTURE(d, n);
+    const auto x = random.normal_matrix<TestType>(d, n);
+    const bp::Matrix<TestType> adjoint = x.adjoint();
+    const auto before = random.normal_matrix<TestType>(d, d);
+    const support::Dense expected = support::dense(before) + support::outer(support::dense(x));
+    const auto lower_error = [&](const bp::Matrix<TestType>& sum, Index first) {
+      const support::Dense error =
+          (support::dense(sum) - expected).template triangularView<Eigen::Lower>();
+      return error.bottomRows(d - first).cwiseAbs().maxCoeff();
+    };
+    bp::Matrix<TestType> sum = before;
+    product.add_outer(x, sum, narrow);
+    REQUIRE(lower_error(sum, 0) < allowed);
+    sum = before;
+    const Index first = random.index(d);
+    product.add_gram(adjoint, sum, first, narrow);
+    REQUIRE(lower_error(sum, first) < allowed);
+
+    bp::Matrix<TestType> mixed = adjoint;
+    product.multiply(mixed, before.leftCols(first), mixed.leftCols(first), narrow);
+    support::Dense due = support::dense(adjoint);
+    due.leftCols(first) = support::product(due, support::dense(before.leftCols(first)));
+    REQUIRE(support::distance(support::dense(mixed), due) < allowed);
+  }
+}
+
+TEMPLATE_TEST_CASE("widen copies every entry and sums its square", "", ALL_SCALARS) {
+  bp::Random random(1);
+  for (Index size = 1; size < 150; ++size) {
+    const bp::Vector<TestType> entries = random.normal_matrix<TestType>(size, 1);
+    bp::Vector<bp::DoubleOf<TestType>> copy(size);
+    const double sum = bp::detail::widen<true>(entries.data(), size, copy.data());
+    REQUIRE(support::distance(support::dense(copy), support::dense(entries)) == 0);
+    REQUIRE(std::abs(sum / copy.squaredNorm() - 1) < support::tolerance<TestType>);
   }
 }

@@ -1,13 +1,14 @@
 #include <bandit_pca/spectral/divide_and_conquer.hpp>
 #include <bandit_pca/spectral/hermitian_solver.hpp>
+#include <bandit_pca/spectral/large_hermitian_solver.hpp>
 #include <support/catch.hpp>
 #include <support/dense.hpp>
 
 namespace {
 
-template <bp::AnyScalar Scalar, bp::detail::TridiagonalSolver Tridiagonal>
+template <bp::AnyScalar Scalar, std::default_initializable Solver>
 void check_hermitian_solver() {
-  bp::detail::HermitianSolver<Scalar, Tridiagonal> solver;
+  Solver solver;
   solver.reserve(45);
   for (int seed = 0; seed < 140; ++seed) {
     bp::Random random(seed);
@@ -46,8 +47,10 @@ void check_hermitian_solver() {
 }  // namespace
 
 TEMPLATE_TEST_CASE("The Hermitian solver finds a known spectrum", "", double, ComplexDouble) {
-  check_hermitian_solver<TestType, bp::detail::ImplicitQl>();
-  check_hermitian_solver<TestType, bp::detail::DivideAndConquer>();
+  using namespace bp::detail;
+  check_hermitian_solver<TestType, HermitianSolver<TestType, ImplicitQl>>();
+  check_hermitian_solver<TestType, HermitianSolver<TestType, DivideAndConquer>>();
+  check_hermitian_solver<TestType, LargeHermitianSolver<TestType>>();
 }
 
 TEST_CASE("The Hermitian solver scales a matrix whose diagonal is zero") {

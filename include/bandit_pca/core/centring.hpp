@@ -11,6 +11,20 @@ namespace bandit_pca::detail {
 template <AnyScalar Scalar>
 inline constexpr double max_sample_entry = std::same_as<RealOf<Scalar>, float> ? 1e15 : 1e100;
 
+template <AnyScalar Wide>
+double largest_part(const Vector<Wide>& values) {
+  return reals(values).cwiseAbs().maxCoeff();
+}
+
+/// Copies a sample for a learner over `Scalar` to `values`, whose size it must have, and checks it.
+template <AnyScalar Scalar, ExpressionOf<Scalar> Source>
+void read_sample(const Source& sample, Vector<DoubleOf<Scalar>>& values) {
+  if (measured_vector("sample", sample, values) < max_sample_entry<Scalar>) return;
+  if (const double found = largest_part(values); found > max_sample_entry<Scalar>) {
+    fail("sample must have no entry beyond ", max_sample_entry<Scalar>, ", but has ", found);
+  }
+}
+
 /// Checks samples, widens them to double precision and, if enabled, centres them.
 ///
 /// With δ = x − mean, sample t becomes δ·√((t−1)/t) and the mean moves by δ/t. The outer products
@@ -35,7 +49,7 @@ class Centring {
   template <ExpressionOf<Scalar> Source>
   const Vector<Wide>& stage(const Source& sample) {
     staged_ = false;
-    read(sample, raw_);
+    read_sample<Scalar>(sample, raw_);
     staged_ = true;
     if (!enabled_) return raw_;
     centre(raw_, centred_);
@@ -64,11 +78,13 @@ class Centring {
   template <ExpressionOf<Scalar> Source>
   [[nodiscard]] Vector<Wide> centred(const Source& sample) const {
     Vector<Wide> result(dimension());
-    read(sample, result);
+    read_sample<Scalar>(sample, result);
     if (enabled_) centre(result, result);
     return result;
   }
 
+  /// The last sample that was staged, as it was given.
+  [[nodiscard]] const Vector<Wide>& raw() const { return raw_; }
   /// Zero if centring is off.
   [[nodiscard]] const Vector<Wide>& mean() const { return mean_; }
   [[nodiscard]] bool enabled() const { return enabled_; }
@@ -76,16 +92,6 @@ class Centring {
   [[nodiscard]] std::int64_t count() const { return count_; }
 
  private:
-  template <ExpressionOf<Scalar> Source>
-  static void read(const Source& sample, Vector<Wide>& values) {
-    if (measured_vector("sample", sample, values) < max_sample_entry<Scalar>) return;
-    if (const double found = largest(values); found > max_sample_entry<Scalar>) {
-      fail("sample must have no entry beyond ", max_sample_entry<Scalar>, ", but has ", found);
-    }
-  }
-
-  static double largest(const Vector<Wide>& values) { return reals(values).cwiseAbs().maxCoeff(); }
-
   void centre(const Vector<Wide>& raw, Vector<Wide>& centred) const {
     const auto earlier = static_cast<double>(count_);
     const double shrinkage = std::sqrt(earlier / (earlier + 1));
@@ -95,7 +101,7 @@ class Centring {
   friend class Archive;
   void fields(Archive& archive) {
     archive(enabled_, count_, mean_);
-    archive.require(is_count(count_) && largest(mean_) <= 2 * max_sample_entry<Scalar>);
+    archive.require(is_count(count_) && largest_part(mean_) <= 2 * max_sample_entry<Scalar>);
   }
 
   bool enabled_;

@@ -5,10 +5,10 @@
 #include <bandit_pca/core/saved_state.hpp>
 #include <bandit_pca/full_information/online_pca/first_format.hpp>
 #include <bandit_pca/full_information/online_pca/regularised_expert.hpp>
-#include <bandit_pca/full_information/online_pca/stream_scatter.hpp>
 #include <bandit_pca/full_information/online_pca/subspace_draw.hpp>
 #include <bandit_pca/full_information/online_pca/truncated_expert.hpp>
 #include <bandit_pca/full_information/online_pca/two_experts.hpp>
+#include <bandit_pca/full_information/streaming_pca.hpp>
 #include <optional>
 
 namespace bandit_pca {
@@ -22,12 +22,12 @@ struct OnlinePcaOptions {
   Seed seed = 0;
 };
 
-/// Streaming PCA with nothing to tune, for samples in any order.
+/// PCA that commits to a subspace before each sample, with nothing to tune.
 ///
-/// `best()` comes from the scatter matrix, which is exact up to d = 2,048 and beyond that a sketch
-/// that grows as needed. `predict()` has a regret bound on every stream. It follows two experts:
+/// `best()` comes from a `StreamingPca`, which is much faster alone. `predict()` has a regret bound
+/// on every stream. It follows two experts:
 /// one never underestimates a direction and plays at random, which gives the bound; the other is a
-/// truncated SVD, which is sharper on a steady stream. All is in double precision.
+/// truncated SVD, which is sharper on a steady stream. Both are in double precision.
 template <AnyScalar ScalarType = double>
 class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
  public:
@@ -41,8 +41,7 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
       : regularised_(dimension, rank, checked_max_rank(dimension, rank, options),
                      block_capacity(rank)),
         truncated_(dimension, rank, block_capacity(rank)),
-        scatter_(dimension, rank, options.max_rank),
-        max_rank_(options.max_rank),
+        answer_(dimension, rank, {.center = options.center, .max_rank = options.max_rank}),
         centring_(dimension, options.center),
         block_(dimension, block_capacity(rank)),
         action_(dimension, rank),
@@ -59,9 +58,8 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
 
   template <ExpressionOf<Scalar> Source>
   void update(const Source& sample) {
-    const Vector<Wide>& x = centring_.add(sample);
-    scatter_.add(x);
-    block_.add(x);
+    block_.add(centring_.add(sample));
+    answer_.update(centring_.raw());
     pending_ = false;
     if (!block_is_full()) return;
     block_.close();
@@ -71,16 +69,12 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
     action_.forget();
   }
 
-  /// The k principal directions, by decreasing variance. Each call solves for them anew.
-  [[nodiscard]] Action best() const {
-    return scatter_.components().vectors.template cast<Scalar>();
-  }
+  /// The k principal directions, by decreasing variance. In each, the largest entry is real and
+  /// positive.
+  [[nodiscard]] Action best() const { return answer_.best(); }
 
-  /// The scatter along each column of `best()`, over t − 1. Costs as much as `best()`.
-  [[nodiscard]] Vector<Real> explained_variance() const {
-    const double freedom = (std::max<double>)(1, rounds() - 1);
-    return (scatter_.components().values / freedom).template cast<Real>();
-  }
+  /// The scatter along each column of `best()`, over t − 1.
+  [[nodiscard]] Vector<Real> explained_variance() const { return answer_.explained_variance(); }
 
   /// Zero if `center` is off.
   [[nodiscard]] Vector<Scalar> mean() const { return centring_.mean().template cast<Scalar>(); }
@@ -110,7 +104,7 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
 
   /// The number of directions that the largest sketch holds now.
   [[nodiscard]] Index sketch_rank() const {
-    return (std::max)(regularised_.subspace().sketch.rank(), scatter_.sketch_rank());
+    return (std::max)(regularised_.subspace().sketch.rank(), answer_.sketch_rank());
   }
   [[nodiscard]] bool centers() const { return centring_.enabled(); }
   /// k.
@@ -120,7 +114,6 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
 
  private:
   using Wide = DoubleOf<Scalar>;
-  using Scatter = detail::StreamScatter<Wide>;
 
   /// B. Longer blocks share the cost of an eigensystem among more samples, but react later.
   static Index block_capacity(Index rank) {
@@ -143,7 +136,7 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
   friend class detail::Saveable<OnlinePca>;
   friend class detail::Archive;
   static constexpr std::string_view saved_name = "OnlinePca";
-  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
+  static constexpr detail::Versions saved_versions{.learned = 3, .working = 1};
   [[nodiscard]] detail::Shape shape() const { return {dimension(), rank()}; }
   static std::int64_t least_saved(detail::Shape shape) {
     return std::int64_t{shape.dimension} * shape.rank;
@@ -159,29 +152,36 @@ class OnlinePca : public detail::Saveable<OnlinePca<ScalarType>> {
     if (archive.version() == 1) return migrate(archive);
     archive(random_, pending_);
     if (pending_) archive(action_);
-    archive(max_rank_);
-    archive.require(max_rank_.value_or(usual_max_rank(rank())) == regularised_.max_rank());
-    // The matrix must be there before it is given room.
-    archive.require(!Scatter::is_exact(dimension(), max_rank_) ||
-                    archive.could_hold(dimension() / 2, dimension()));
-    if (archive.loading()) scatter_ = {dimension(), rank(), max_rank_};
-    archive(scatter_);
+    if (archive.version() == 2) {
+      archive(restart_answer(archive.read<std::optional<Index>>(), archive, true));
+    } else {
+      archive(answer_);
+    }
+    const auto& [center, max_rank, memory] = answer_.options();
+    archive.require(max_rank.value_or(usual_max_rank(rank())) == regularised_.max_rank());
+    archive.require(center == centers() && !memory);
   }
 
   void migrate(detail::Archive& archive) {
     archive(action_, random_, pending_);
     const Index most = regularised_.max_rank();
-    max_rank_ = most == usual_max_rank(rank()) ? std::nullopt : std::optional(most);
-    scatter_ = {dimension(), rank(), max_rank_};
-    scatter_.start_from(detail::first_format_factor(regularised_.subspace().sketch,
-                                                    truncated_.subspace().sketch, block_, rank()));
+    restart_answer(most == usual_max_rank(rank()) ? std::nullopt : std::optional(most), archive,
+                   false)
+        .start_from(detail::first_format_factor(regularised_.subspace().sketch,
+                                                truncated_.subspace().sketch, block_, rank()));
+  }
+
+  /// Gives the answer the play's count and mean, and returns its empty scatter matrix.
+  detail::StreamScatter<Wide>& restart_answer(std::optional<Index> max_rank,
+                                              const detail::Archive& archive, bool is_saved) {
+    answer_.adopt({.center = centers(), .max_rank = max_rank}, archive, is_saved);
+    return answer_.summary_.start_from(rounds(), centring_.mean());
   }
 
   detail::RegularisedExpert<Wide> regularised_;
   detail::TruncatedExpert<Wide> truncated_;
   detail::TwoExperts experts_;
-  Scatter scatter_;
-  std::optional<Index> max_rank_;
+  StreamingPca<Scalar> answer_;
   detail::Centring<Scalar> centring_;
   detail::SampleBlock<Wide> block_;
   detail::SubspaceDraw<Scalar> action_;

@@ -14,7 +14,7 @@ template <int Bytes>
                                             const std::array<const double*, 3>& right,
                                             Eigen::Matrix<double, 4, 3>& tile) {
   using Value = typename Register<double, Bytes>::Value;
-  constexpr int width = widest_register / sizeof(double);
+  constexpr int width = (std::max)(Bytes, widest_register) / sizeof(double);
   const Index whole = size / width * width;
   Eigen::Array<double, width, 1> parts[12];
   for (int lane = 0; lane < width; lane += sizeof(Value) / sizeof(double)) {
@@ -51,7 +51,8 @@ void inner_products(const Eigen::Ref<const Matrix<Scalar>>& a,
                     const Eigen::Ref<const Matrix<Scalar>>& b, Eigen::Ref<Matrix<Scalar>> result,
                     bool lower = false) {
   constexpr int parts = real_parts<Scalar>;
-  constexpr Index chunk = 512;  // Four columns of this length stay in the nearest cache.
+  constexpr Index chunk = 512;        // Four columns of this length stay in the nearest cache.
+  constexpr Index long_column = 128;  // Shorter ones do not repay the sums of wider registers.
   alignas(64) std::array<double, 2 * chunk> turned;
   result.setZero();
   for (Index row = 0; row < parts * a.rows(); row += chunk) {
@@ -73,7 +74,8 @@ void inner_products(const Eigen::Ref<const Matrix<Scalar>>& a,
       for (Index j = 0; j < width; j += 3) {
         const std::array right{column(b, j), column(b, j + 1), column(b, j + 2)};
         Eigen::Matrix<double, 4, 3> tile;
-        with_registers([&](auto bytes) { dot_tile(bytes, size, left, right, tile); });
+        const auto work = [&](auto bytes) { dot_tile(bytes, size, left, right, tile); };
+        size < long_column ? with_registers(work) : with_widest_registers(work);
         for (Index n = 0; n < 3 && j + n < width; ++n) {
           auto* sums = reinterpret_cast<double*>(&result(i, j + n));
           for (Index m = 0; m < height; ++m) sums[m] += tile(m, n);

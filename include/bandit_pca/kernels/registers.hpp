@@ -44,14 +44,23 @@ void with_registers(const Work& work) {
 }
 
 template <std::invocable<RegisterSize<64>> Work>
-[[gnu::target("avx512f"), gnu::flatten]] void with_avx512(const Work& work) {
+BANDIT_PCA_VECTORISE [[gnu::target("avx512f,fma"), gnu::flatten]] void with_avx512(
+    const Work& work) {
   work(RegisterSize<64>());
 }
 
-/// For long products. AVX-512 fuses multiply-adds, so there the last bits differ.
+template <std::invocable<RegisterSize<32>> Work>
+BANDIT_PCA_VECTORISE [[gnu::target("avx2,fma"), gnu::flatten]] void with_fused_avx2(
+    const Work& work) {
+  work(RegisterSize<32>());
+}
+
+/// For long products. These fuse multiply-adds, so the last bits differ between processors.
 template <std::invocable<RegisterSize<16>> Work>
 void with_widest_registers(const Work& work) {
-  __builtin_cpu_supports("avx512f") ? with_avx512(work) : with_registers(work);
+  if (__builtin_cpu_supports("avx512f")) return with_avx512(work);
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return with_fused_avx2(work);
+  work(RegisterSize<16>());
 }
 
 #else
@@ -64,10 +73,27 @@ template <std::invocable<RegisterSize<widest_register>> Work>
 }
 
 template <std::invocable<RegisterSize<widest_register>> Work>
-void with_widest_registers(const Work& work) {
-  with_registers(work);
+BANDIT_PCA_VECTORISE [[gnu::flatten, gnu::noinline]] void with_widest_registers(const Work& work) {
+  work(RegisterSize<widest_register>());
 }
 
 #endif
+
+/// Runs plain loops, which the compiler vectorises for the widest registers.
+template <std::invocable Loops>
+void vectorised(const Loops& loops) {
+  with_widest_registers([&loops](auto /*bytes*/) {
+    // No store in the loops can change what a local copy has captured.
+    const Loops local = loops;
+    local();
+  });
+}
+
+[[gnu::always_inline]] inline void prefetch([[maybe_unused]] const void* address) {
+#if defined(__GNUC__) || defined(__clang__)
+  __builtin_prefetch(address);
+  asm volatile("");  // Or g++ deletes a loop that does nothing else.
+#endif
+}
 
 }  // namespace bandit_pca::detail

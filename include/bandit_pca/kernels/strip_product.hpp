@@ -34,26 +34,14 @@ class StripProduct {
   /// U is `rows`×`inputs` and Q is `inputs`×`outputs`, with entries of type `Weight`.
   template <AnyScalar Weight, ColumnAt<Scalar> U, ColumnAt<Weight> Q, ColumnAt<Scalar> V>
   void multiply(Index rows, Index inputs, Index outputs, U u, Q q, V v) {
-    with_registers(
-        [&](auto bytes) { by_strips<false, Weight>(bytes, rows, inputs, outputs, u, q, v); });
+    with_registers([&](auto bytes) { by_strips<Weight>(bytes, rows, inputs, outputs, u, q, v); });
   }
 
   /// The same in the widest registers that the processor has, for a U of many rows.
   template <ColumnAt<Scalar> U, ColumnAt<Scalar> Q, ColumnAt<Scalar> V>
   void multiply_tall(Index rows, Index inputs, Index outputs, U u, Q q, V v) {
     with_widest_registers(
-        [&](auto bytes) { by_strips<false, Scalar>(bytes, rows, inputs, outputs, u, q, v); });
-  }
-
-  /// Adds XX* to the lower triangle of `sum`, and to some entries next to it. `adjoint` is X*.
-  void add_outer(const Matrix<Scalar>& x, const Matrix<Scalar>& adjoint, Matrix<Scalar>& sum) {
-    const auto columns_of = [](auto& matrix) {
-      return [first = matrix.data(), rows = matrix.rows()](Index j) { return first + j * rows; };
-    };
-    with_widest_registers([&](auto bytes) {
-      by_strips<true, Scalar>(bytes, x.rows(), x.cols(), x.rows(), columns_of(x),
-                              columns_of(adjoint), columns_of(sum));
-    });
+        [&](auto bytes) { by_strips<Scalar>(bytes, rows, inputs, outputs, u, q, v); });
   }
 
  private:
@@ -92,7 +80,7 @@ class StripProduct {
     }
 
     /// Writes the columns from j on. Past the last, that one is computed again.
-    template <int Columns, bool Adds, std::invocable<Index> Q, ColumnAt<Scalar> V>
+    template <int Columns, std::invocable<Index> Q, ColumnAt<Scalar> V>
     [[gnu::always_inline]] void tile(Index terms, Index j, Index outputs, Q q, V v) const {
       std::array<const Real*, Columns> weights;
 #pragma GCC unroll 4
@@ -113,25 +101,18 @@ class StripProduct {
         if (j + n / Registers >= outputs) continue;
         Real* const to =
             reinterpret_cast<Real*>(v(j + n / Registers)) + row + n % Registers * width;
-        Value sum = sums[n];
-        if constexpr (Adds) {
-          Value before = {};
-          copy(&before, to);
-          sum += before;
-        }
+        const Value sum = sums[n];
         copy(to, &sum);
       }
     }
 
-    template <bool AddsLower, AnyScalar Weight, ColumnAt<Scalar> U, ColumnAt<Weight> Q,
-              ColumnAt<Scalar> V>
+    template <AnyScalar Weight, ColumnAt<Scalar> U, ColumnAt<Weight> Q, ColumnAt<Scalar> V>
     [[gnu::always_inline]] void multiply(Index inputs, Index outputs, U u, Q q, V v) const {
-      if (AddsLower) outputs = (std::min)(outputs, (row + height) / real_parts<Scalar>);
       pack<Weight>(inputs, u);
       const Index terms = inputs * real_parts<Weight>;
       Index j = 0;
-      for (; j + 2 < outputs; j += 4) tile<4, AddsLower>(terms, j, outputs, q, v);
-      if (j < outputs) tile<2, AddsLower>(terms, j, outputs, q, v);
+      for (; j + 2 < outputs; j += 4) tile<4>(terms, j, outputs, q, v);
+      if (j < outputs) tile<2>(terms, j, outputs, q, v);
     }
 
     Real* packed;
@@ -139,9 +120,7 @@ class StripProduct {
     Index rows_left;
   };
 
-  /// With `AddsLower`, V ← V + UQ as far as the diagonal.
-  template <bool AddsLower, AnyScalar Weight, int Bytes, ColumnAt<Scalar> U, ColumnAt<Weight> Q,
-            ColumnAt<Scalar> V>
+  template <AnyScalar Weight, int Bytes, ColumnAt<Scalar> U, ColumnAt<Weight> Q, ColumnAt<Scalar> V>
   [[gnu::always_inline]] void by_strips(RegisterSize<Bytes> /*bytes*/, Index rows, Index inputs,
                                         Index outputs, U u, Q q, V v) {
     using Tall = Strip<tall, Bytes>;
@@ -153,11 +132,10 @@ class StripProduct {
     auto* const packed = static_cast<Real*>(std::align(64, 0, start, room));
     Index row = 0;
     for (; row + Tall::height <= reals; row += Tall::height) {
-      Tall{packed, row, reals - row}.template multiply<AddsLower, Weight>(inputs, outputs, u, q, v);
+      Tall{packed, row, reals - row}.template multiply<Weight>(inputs, outputs, u, q, v);
     }
     for (; row < reals; row += Short::height) {
-      Short{packed, row, reals - row}.template multiply<AddsLower, Weight>(inputs, outputs, u, q,
-                                                                           v);
+      Short{packed, row, reals - row}.template multiply<Weight>(inputs, outputs, u, q, v);
     }
   }
 

@@ -5,7 +5,6 @@
 #include <bandit_pca/kernels/add_scaled.hpp>
 #include <bandit_pca/kernels/slab_kernels.hpp>
 #include <bandit_pca/spectral/implicit_ql.hpp>
-#include <numeric>
 
 namespace bandit_pca::detail {
 
@@ -49,11 +48,7 @@ class HermitianSolver {
     }
     for (Index i = 0; i < size_; ++i) reflect(i);
     tridiagonal_.solve(size_, diagonal_, coupling_);
-    std::iota(order_.data(), order_.data() + size_, Index{0});
-    std::sort(order_.data(), order_.data() + size_, [this](Index a, Index b) {
-      return diagonal_(a) > diagonal_(b) || (diagonal_(a) == diagonal_(b) && a < b);
-    });
-    for (Index j = 0; j < size_; ++j) values_(j) = scale * diagonal_(order_(j));
+    sort_eigenvalues(diagonal_.head(size_), scale, order_, values_);
   }
 
   /// In decreasing order.

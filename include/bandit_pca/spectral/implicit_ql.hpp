@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bandit_pca/kernels/registers.hpp>
 #include <bandit_pca/spectral/tridiagonal_solver.hpp>
 #include <cmath>
 #include <limits>
@@ -34,20 +35,39 @@ class ImplicitQl {
 
   template <int Count>
   [[gnu::flatten]] void write_rows(std::span<const Index> wanted, BatchOfRows<Count> rows) const {
-    using Batch = Eigen::Array<double, Count, 1>;
-    for (Index j = 0; const Index i : wanted) rows(j++, i) = 1;
+    write_rows(RegisterSize<Count / 4 * sizeof(double)>(), wanted, rows.data());
+  }
+
+  /// The same for a batch of four registers.
+  template <int Bytes>
+  [[gnu::always_inline]] void write_rows(RegisterSize<Bytes> /*bytes*/,
+                                         std::span<const Index> wanted, double* rows) const {
+    using Value = typename Register<double, Bytes>::Value;
+    constexpr Index width = Bytes / sizeof(double);
+    for (Index j = 0; const Index i : wanted) rows[4 * width * i + j++] = 1;
     const Rotation* rotation = rotations_.data() + rotation_count_;
     for (std::size_t k = sweep_count_; k-- > 0;) {
-      double* entries = &rows(0, sweeps_[k].first);
-      Batch carried = Batch::Map(entries);
-      for (Index i = sweeps_[k].last - sweeps_[k].first; i > 0; --i, entries += Count) {
+      double* entries = rows + 4 * width * sweeps_[k].first;
+      Value carried[4];
+#pragma GCC unroll 4
+      for (int n = 0; n < 4; ++n) std::memcpy(&carried[n], entries + n * width, Bytes);
+      for (Index i = sweeps_[k].last - sweeps_[k].first; i > 0; --i, entries += 4 * width) {
         const double cosine = (--rotation)->real();
         const double sine = rotation->imag();
-        const Batch next = Batch::Map(entries + Count);
-        Batch::Map(entries) = cosine * carried + sine * next;
-        carried = cosine * next - sine * carried;
+#pragma GCC unroll 4
+        for (int n = 0; n < 4; ++n) {
+          Value next;
+          std::memcpy(&next, entries + (4 + n) * width, Bytes);
+          const Value done = cosine * carried[n] + sine * next;
+          std::memcpy(entries + n * width, &done, Bytes);
+          carried[n] = cosine * next - sine * carried[n];
+        }
       }
-      Batch::Map(entries) = carried;
+#pragma GCC unroll 4
+      for (int n = 0; n < 4; ++n) {
+        const Value last = carried[n];
+        std::memcpy(entries + n * width, &last, Bytes);
+      }
     }
   }
 

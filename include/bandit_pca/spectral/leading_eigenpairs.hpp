@@ -3,24 +3,46 @@
 #include <algorithm>
 #include <bandit_pca/core/random.hpp>
 #include <bandit_pca/kernels/inner_products.hpp>
+#include <bandit_pca/kernels/panel_product.hpp>
 #include <bandit_pca/spectral/gram_schmidt.hpp>
-#include <bandit_pca/spectral/hermitian_solver.hpp>
+#include <bandit_pca/spectral/large_hermitian_solver.hpp>
 #include <concepts>
 
 namespace bandit_pca::detail {
 
-/// Orthonormal columns and the eigenvalue of each, in decreasing order.
+/// The `count` leading eigenpairs of FF*, from those of F*F. Vector j is orthonormal only to within
+/// rounding times λ₁/λⱼ, and is zero where that leaves nothing.
 template <AnyScalar Scalar>
-struct Eigenpairs {
-  Matrix<Scalar> vectors;
-  Vector<double> values;
-};
+Eigenpairs<Scalar> singular_pairs(const Eigen::Ref<const Matrix<Scalar>>& factor, Index count) {
+  constexpr double resolution = 1e-15;
+  const Index size = (std::max)(factor.cols(), count);
+  Matrix<Scalar> gram = Matrix<Scalar>::Zero(size, size);
+  PanelProduct<Scalar>().add_gram(factor, gram);
+  auto [mix, values] = LargeHermitianSolver<Scalar>().leading_pairs(gram, count);
+  const double noise = (std::max)(resolution * values(0), 1e-280);
+  for (Index j = 0; j < count; ++j) {
+    if (values(j) <= noise) values(j) = 0;
+    mix.col(j) *= values(j) > 0 ? 1 / std::sqrt(values(j)) : 0;
+  }
+  return {product<Scalar>(factor, mix.topRows(factor.cols())), values};
+}
 
 /// Gives A·Q for a matrix Q.
 template <class F, class Scalar>
 concept MatrixProduct = requires(const F& times, const Matrix<Scalar>& columns) {
   { times(columns) } -> std::convertible_to<Matrix<Scalar>>;
 };
+
+/// Ends an orthonormal basis with columns that span what is new in `block`.
+template <AnyScalar Scalar>
+void write_last_columns(Matrix<Scalar>& block, Matrix<Scalar>& basis) {
+  const Index first = basis.cols() - block.cols();
+  gram_schmidt(block, 0, block.cols());
+  const Matrix<Scalar> overlaps = inner_products<Scalar>(basis.leftCols(first), block);
+  basis.rightCols(block.cols()) = block - product<Scalar>(basis.leftCols(first), overlaps);
+  // Taking away so little leaves the block orthonormal, and is the rule after the first step.
+  if (squared_length(overlaps) > 1e-16) gram_schmidt(basis, first, basis.cols());
+}
 
 /// The `count` leading eigenpairs of a positive semidefinite A of at most this norm, in the
 /// complement of the orthonormal columns of `basis`, by block Lanczos with full
@@ -45,33 +67,32 @@ Eigenpairs<Scalar> leading_eigenpairs(const Times& times, double norm, Matrix<Sc
   Matrix<Scalar> block = Random().normal_matrix<Scalar>(
       basis.rows(), room / few_steps < usual_width ? room : usual_width);
   Matrix<Scalar> projected;
-  HermitianSolver<Scalar> solver;
+  LargeHermitianSolver<Scalar> solver;
   for (Index step = 1, next_check = 2;; ++step) {
     const Index width = (std::min)(block.cols(), room - projected.cols());
     const Index size = projected.cols() + width;
     basis.conservativeResize(Eigen::NoChange, first + size);
-    basis.rightCols(width) = block.leftCols(width);
-    gram_schmidt(basis, basis.cols() - width, basis.cols());
+    block.conservativeResize(Eigen::NoChange, width);
+    write_last_columns(block, basis);
 
     block = times(basis.rightCols(width));
     reals(block) *= 1 / scale;
     const Matrix<Scalar> overlaps = inner_products<Scalar>(basis, block);
-    block.noalias() -= basis * overlaps;
+    block -= product<Scalar>(basis, overlaps);
     projected.conservativeResize(size, size);
     projected.bottomRows(width) = overlaps.bottomRows(size).adjoint();
 
     bool done = size == room || step == most_steps;
     if (!done && step < next_check) continue;
     next_check = step + 1 + step / 3;
-    const Matrix<Scalar> mix = solver.principal_axes(projected, count);
-    const Vector<double> values = solver.values().head(count).cwiseMax(0.0);
+    const auto [mix, values] = solver.leading_pairs(projected, count);
     if (!done) {
-      const Matrix<Scalar> residuals = block * mix.bottomRows(width);
+      const Matrix<Scalar> residuals = product<Scalar>(block, mix.bottomRows(width));
       done = (residuals.colwise().norm().transpose().array() <=
               tolerance * values.array() + rounding * values(0))
                  .all();
     }
-    if (done) return {basis.rightCols(size) * mix, scale * values};
+    if (done) return {product<Scalar>(basis.rightCols(size), mix), scale * values};
   }
 }
 

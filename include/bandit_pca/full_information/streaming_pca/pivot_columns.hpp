@@ -1,0 +1,208 @@
+#pragma once
+
+#include <Eigen/Jacobi>
+#include <algorithm>
+#include <bandit_pca/core/archive.hpp>
+#include <bandit_pca/core/magnitude.hpp>
+#include <bandit_pca/kernels/add_scaled.hpp>
+#include <bandit_pca/spectral/gram_schmidt.hpp>
+#include <bandit_pca/spectral/large_hermitian_solver.hpp>
+#include <cmath>
+
+namespace bandit_pca::detail {
+
+/// k columns G that hold the largest part of a scatter matrix unsquared, as GG*.
+///
+/// A sum of outer products loses whatever is below 10⁻¹⁶ of its largest part: after one entry of
+/// 10⁸, all else. The operations here are unitary on the columns, so their error in a row is 10⁻¹⁶
+/// of that row's length.
+template <AnyScalar Scalar>
+class PivotColumns {
+ public:
+  PivotColumns(Index dimension, Index rank, Index block_capacity)
+      : columns_(Matrix<Scalar>::Zero(dimension, rank)),
+        mirror_(rank + block_capacity),
+        image_(dimension),
+        energies_(real_parts<Scalar> * dimension),
+        noise_(dimension) {}
+
+  [[nodiscard]] const Matrix<Scalar>& columns() const { return columns_; }
+
+  /// The least ‖g‖², which is of the order of the kth eigenvalue of GG*.
+  [[nodiscard]] double least_energy() const { return least_energy_; }
+
+  void start_from(const Matrix<Scalar>& leading) {
+    columns_.leftCols(leading.cols()) = leading;
+    measure();
+  }
+
+  void scale(double factor) {
+    reals(columns_) *= factor;
+    measure();
+  }
+
+  /// Σ‖x‖² of a block's columns, and a bound on the share of that in any one row.
+  struct Energy {
+    double total;
+    double row;
+  };
+
+  Energy energy_of(const Eigen::Ref<const Matrix<Scalar>>& block) {
+    energies_.setZero();
+    add_energies(block.data(), block.cols());
+    return {energies_.sum(), real_parts<Scalar> * energies_.maxCoeff()};
+  }
+
+  /// Moves what is large in X into G, and leaves GG* + XX* as it is: k steps of the LQ
+  /// factorisation of [G, X], each on the longest row that is left.
+  void take_largest(Eigen::Ref<Matrix<Scalar>> block) {
+    const Index k = columns_.cols();
+    const Index size = k + block.cols();
+    if (size > mirror_.size()) mirror_.resize(size);
+    energies_.setZero();
+    add_energies(columns_.data(), k);
+    add_energies(block.data(), block.cols());
+    for (Index j = 0; j <= k; ++j) {
+      const auto column = [&](Index i) {
+        return j + i < k ? &columns_(0, j + i) : &block(0, j + i - k);
+      };
+      Index pivot = 0;
+      double largest = 0;
+      for (Index row = 0; row < noise_.size(); ++row) {
+        const double energy = energies_.segment<real_parts<Scalar>>(real_parts<Scalar> * row).sum();
+        if (j == 0) noise_(row) = (std::max)(rounding * energy, least_energy_kept);
+        if (energy <= noise_(row)) {
+          for (Index i = 0; energy > 0 && i < size - j; ++i) column(i)[row] = 0;
+        } else if (energy > largest) {
+          largest = energy;
+          pivot = row;
+        }
+      }
+      if (j == k || largest == 0) break;
+      reflect(column, size - j, pivot);
+    }
+    measure();
+  }
+
+  /// Takes out the eigenpairs of GG* whose values are above `least`.
+  Eigenpairs<Scalar> take_dominant(double least) {
+    least = (std::max)(least, 1e-280);
+    if (squared_length(columns_) > least) orthogonalise();
+    Index count = 0;
+    while (count < columns_.cols() && squared_length(columns_.col(count)) > least) ++count;
+    Eigenpairs<Scalar> pairs{columns_.leftCols(count), Vector<double>(count)};
+    for (Index j = 0; j < count; ++j) {
+      pairs.values(j) = squared_length(columns_.col(j));
+      pairs.vectors.col(j) *= 1 / std::sqrt(pairs.values(j));
+    }
+    gram_schmidt(pairs.vectors, 0, count);
+    columns_.leftCols(count).setZero();
+    measure();
+    return pairs;
+  }
+
+ private:
+  /// What is left of a row below this share of its energy is rounding error.
+  static constexpr double rounding = 1e-29;
+  static constexpr double least_energy_kept = 1e-290;
+
+  void measure() {
+    least_energy_ = squared_length(columns_.col(0));
+    for (Index j = 1; j < columns_.cols(); ++j) {
+      least_energy_ = (std::min)(least_energy_, squared_length(columns_.col(j)));
+    }
+  }
+
+  /// Adds the square of each real of adjacent columns to the energy of its row.
+  void add_energies(const Scalar* first, Index count) {
+    vectorised([=, size = energies_.size(), sums = energies_.data()] {
+      double* __restrict to = sums;
+      const auto* x = reinterpret_cast<const double*>(first);
+      Index j = 0;
+      for (; j + 4 <= count; j += 4, x += 4 * size) {
+        for (Index i = 0; i < size; ++i) {
+          to[i] += x[i] * x[i] + x[i + size] * x[i + size] + x[i + 2 * size] * x[i + 2 * size] +
+                   x[i + 3 * size] * x[i + 3 * size];
+        }
+      }
+      for (; j < count; ++j, x += size) {
+        for (Index i = 0; i < size; ++i) to[i] += x[i] * x[i];
+      }
+    });
+  }
+
+  /// Gathers the row `pivot` of so many columns into the first, by a Householder reflection. Leaves
+  /// the energies of the other columns.
+  template <std::invocable<Index> Column>
+  void reflect(Column column, Index count, Index pivot) {
+    auto mirror = mirror_.head(count);
+    for (Index i = 0; i < count; ++i) mirror(i) = Eigen::numext::conj(column(i)[pivot]);
+    reals(mirror).normalize();
+    const double lead = std::abs(mirror(0));
+    mirror(0) += lead > 1e-100 ? mirror(0) / lead : Scalar(1);
+    image_.setZero();
+    energies_.setZero();
+    vectorised([=, rows = image_.size(), image = image_.data(), sums = energies_.data()] {
+      for (Index i = 0; i < count; ++i) {
+        add_scaled<Scalar>(rows, 1, image, mirror(i) / (1 + lead), column(i));
+      }
+      for (Index i = 0; i < count; ++i) {
+        Scalar* const entries = column(i);
+        add_scaled<Scalar>(rows, 1, entries, -Eigen::numext::conj(mirror(i)), image);
+        if (i == 0) continue;
+        entries[pivot] = 0;
+        const auto* x = reinterpret_cast<const double*>(entries);
+        for (Index row = 0; row < real_parts<Scalar> * rows; ++row) sums[row] += x[row] * x[row];
+      }
+    });
+  }
+
+  /// Makes the columns orthogonal, and so the eigenvectors of GG*, by one-sided Jacobi rotations.
+  /// The longest then comes first.
+  void orthogonalise() {
+    constexpr int most_sweeps = 30;
+    bool turned = true;
+    for (int sweep = 0; turned && sweep < most_sweeps; ++sweep) {
+      turned = false;
+      for (Index i = 0; i < columns_.cols(); ++i) {
+        for (Index j = i + 1; j < columns_.cols(); ++j) turned = turn(i, j) || turned;
+      }
+    }
+  }
+
+  /// Sorts two columns and makes them orthogonal. Returns whether anything changed.
+  bool turn(Index i, Index j) {
+    const double first = magnitude(columns_.col(i));
+    const double second = magnitude(columns_.col(j));
+    if (first < second) {
+      columns_.col(i).swap(columns_.col(j));
+      turn(i, j);
+      return true;
+    }
+    const Scalar overlap = columns_.col(i).dot(columns_.col(j));
+    // Below this the rotation's own arithmetic would overflow, and it would change nothing.
+    if (std::abs(overlap) <= first * (1e-14 * second + 1e-140 * first)) return false;
+    Eigen::JacobiRotation<Scalar> rotation;
+    rotation.makeJacobi(first * first, overlap, second * second);
+    columns_.applyOnTheRight(i, j, rotation);
+    return true;
+  }
+
+  friend class Archive;
+  void fields(Archive& archive) {
+    archive(columns_);
+    archive.require(magnitude(columns_) <= 1e135);
+    if (archive.loading()) measure();
+  }
+
+  Matrix<Scalar> columns_;
+  double least_energy_ = 0;
+
+  Vector<Scalar> mirror_;
+  Vector<Scalar> image_;
+  /// Of the rows, with their real and imaginary parts apart.
+  Vector<double> energies_;
+  Vector<double> noise_;
+};
+
+}  // namespace bandit_pca::detail
