@@ -1,6 +1,6 @@
+#include <bandit_pca/bandit/beamformer/ceiling.hpp>
 #include <bandit_pca/bandit/beamformer/gain_filter.hpp>
 #include <bandit_pca/bandit/beamformer/noise_law.hpp>
-#include <bandit_pca/bandit/beamformer/outages.hpp>
 #include <bandit_pca/bandit/beamformer/pattern_player.hpp>
 #include <bandit_pca/bandit/beamformer/ranking.hpp>
 #include <bandit_pca/beam/common_phase.hpp>
@@ -172,21 +172,23 @@ TEST_CASE("the noise law tells read noise, shot noise and flicker apart") {
   }
 }
 
-TEST_CASE("a run of dark readings is an outage only if chance cannot explain it") {
-  // Each digit is a power, and a space a missing reading.
-  const auto kept = [](std::string_view powers) {
-    std::string visited;
-    const auto loss = [&](Index k) {
-      return powers[k] == ' ' ? std::nullopt : std::optional<double>('0' - powers[k]);
-    };
-    bp::detail::for_each_reading(std::ssize(powers), loss,
-                                 [&](Index k, double) { visited += powers[k]; });
-    return visited;
+TEST_CASE("a ceiling is where the brightest readings pile up, until one passes it") {
+  bp::detail::Ceiling ceiling;
+  // Each digit is a power.
+  const auto saturated = [&](std::string_view powers) {
+    bp::detail::Block block;
+    block.columns.resize(1);
+    block.resize(block.issued = block.ended = std::ssize(powers));
+    for (Index k = 0; k < block.size(); ++k) block.losses[k] = '0' - powers[k];
+    std::fill(block.answered.begin(), block.answered.end(), 1);
+    return ceiling.screen(block);
   };
-  CHECK(kept("3051 7200000000004826153") == "3051724826153");
-  for (const char* powers : {"", "0000000000000000", "1100000000000000", "00100000000001001000010",
-                             "305172999999999994826153"})
-    CHECK(kept(powers) == powers);
+  CHECK(saturated("0102101220112001") == 0);
+  CHECK(saturated("7377517727764707") == 9);
+  CHECK((ceiling.loss() == -7 && ceiling.headroom() < 1));
+  CHECK(saturated("1352711423164302") == 1);
+  CHECK(saturated("1352711823164302") == 0);
+  CHECK_FALSE(ceiling.loss());
 }
 
 TEST_CASE("a ranking holds each element once, by falling key") {

@@ -93,10 +93,10 @@ inline Meter faulty(double share, double factor, double size) {
   };
 }
 
-/// The detector reads 0 for `length` rounds in every `period`.
+/// The detector reads only a little noise for `length` rounds in every `period`.
 inline Meter outages(double length, double period) {
-  return [=](Rig& rig, double power, double round, bp::Random&) {
-    return std::fmod(round, period) < period - length ? rig.read(power) : 0;
+  return [=](Rig& rig, double power, double round, bp::Random& random) {
+    return std::fmod(round, period) < period - length ? rig.read(power) : 0.01 * random.normal();
   };
 }
 

@@ -10,15 +10,23 @@ namespace {
 struct BeamTrial {
   using Rig = bp::BeamRig<>;
 
-  static BeamTrial draw(int seed) {
+  static BeamTrial draw(int seed, const std::vector<std::string>& names = {}) {
     bp::Random random(seed, 5);
     const Index elements = std::lround(log_uniform(random, 8, 400));
     const double deviation = log_uniform(random, 0.1, 3);
     const Index levels = 4 * random.index(3);
     const bp::Settings settings = levels > 0 ? bp::phase_levels(levels) : bp::Settings{};
-    const Rig rig(elements, {.settings = settings, .read_noise = deviation, .seed = seed});
+    Rig::Options options{.settings = settings, .read_noise = deviation, .seed = seed};
+    const double peak = Rig(elements, options).best_power();
     const double variance = deviation * deviation;
     const double rounds = static_cast<double>(elements) * (10 + 6 * variance) + 400 * variance;
+    if (among(names, "direct-path")) {
+      const double amplitude = std::sqrt(peak * log_uniform(random, 0.01, 10));
+      options.direct_path = std::polar(amplitude, 2 * std::numbers::pi * random.uniform());
+    }
+    if (among(names, "saturation")) options.saturation = peak * log_uniform(random, 0.25, 1);
+    if (among(names, "bleaching")) options.bleaching = log_uniform(random, 0.1, 3) / rounds;
+    const Rig rig(elements, options);
     return {rig,
             bp::BlindBeamformer<>(elements, {.settings = settings, .seed = seed}),
             {std::round(rounds), rig.best_power(), deviation, deviation}};
@@ -42,9 +50,14 @@ struct BeamTrial {
 }  // namespace
 
 Entrant beamformer_entrant() {
-  return {"BlindBeamformer", [](int seed, const std::vector<std::string>& names, bool trace) {
-            return judge(BeamTrial::draw(seed), names, seed, trace);
-          }};
+  const auto run = [](int seed, const std::vector<std::string>& names, bool trace) {
+    BeamTrial clean = BeamTrial::draw(seed);
+    BeamTrial faulty = BeamTrial::draw(seed, names);
+    if (trace) std::printf("%s, %.0f rounds\n", faulty.description().c_str(), faulty.scale.rounds);
+    return Outcome{play(clean, {}),
+                   play(faulty, {detector_kinds(), names, faulty.scale, seed}, trace)};
+  };
+  return {"BlindBeamformer", run, {"direct-path", "saturation", "bleaching"}};
 }
 
 }  // namespace arena::faults

@@ -4,11 +4,11 @@
 #include <bandit_pca/bandit/beamformer/joint_fit.hpp>
 #include <bandit_pca/bandit/beamformer/open_blocks.hpp>
 #include <bandit_pca/bandit/beamformer/planner.hpp>
+#include <bandit_pca/bandit/beamformer/trial_schedule.hpp>
 #include <bandit_pca/bandit/start.hpp>
-#include <bandit_pca/core/pending.hpp>
 #include <bandit_pca/core/saved_state.hpp>
 #include <bandit_pca/readings/loss_estimate.hpp>
-#include <bandit_pca/readings/tickets.hpp>
+#include <bandit_pca/readings/probes_in_flight.hpp>
 #include <limits>
 
 namespace bandit_pca {
@@ -22,6 +22,17 @@ struct BlindBeamformerOptions {
   Seed seed = 0;
 };
 
+namespace detail {
+
+template <ComplexScalar Scalar>
+struct BeamProbe {
+  Vector<Scalar> direction;
+  Ticket ticket = 0;
+  Vector<int> indices;
+};
+
+}  // namespace detail
+
 /// Finds the pattern of settings w with the most power |Σgₖwₖ|², from one reading a pattern, in
 /// O(d) time and memory, with nothing to tune. The loss is minus the linear power, at any scale and
 /// offset.
@@ -30,7 +41,9 @@ struct BlindBeamformerOptions {
 /// most to gain between two settings, each by its own Hadamard column. It has evidence but no
 /// theorem: docs/beamformer.md gives the method.
 template <ComplexScalar S = std::complex<double>>
-class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
+class BlindBeamformer
+    : public detail::Saveable<BlindBeamformer<S>>,
+      public detail::ProbesInFlight<BlindBeamformer<S>, detail::Place, detail::BeamProbe<S>> {
  public:
   using Scalar = S;
   using Action = Vector<Scalar>;
@@ -38,12 +51,8 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
   using Options = BlindBeamformerOptions;
   /// For each element, the place of its setting in `settings`. Empty where any phase will do.
   using Indices = Vector<int>;
-
-  struct Probe {
-    Action direction;
-    Ticket ticket = 0;
-    Indices indices;
-  };
+  /// What `ask` gives: a `direction`, its `ticket` and its `indices`.
+  using Probe = detail::BeamProbe<Scalar>;
 
   explicit BlindBeamformer(Index dimension, const Options& options = {})
       : hardware_(options.settings),
@@ -53,8 +62,9 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
         joint_fit_(dimension),
         early_(dimension),
         blocks_(dimension),
+        keeper_(dimension),
+        trial_(dimension),
         player_(hardware_, dimension),
-        tickets_(options.seed),
         random_(options.seed) {
     model_.start_at_random(hardware_, random_);
   }
@@ -64,56 +74,21 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
   template <AnyScalar Given>
   explicit BlindBeamformer(const Guess<Given>& start, const Options& options = {})
       : BlindBeamformer(start.directions.rows(), options) {
+    detail::require_guess(start);
     detail::require_count("the guess's number of columns", start.directions.cols(), 1, 1);
     double largest = 0;
     for (const Given entry : detail::entries(start.directions))
       largest = (std::max<double>)(largest, std::abs(entry));
     detail::require_positive("the guess's largest entry", largest);
     model_.start_from(hardware_, [&](Index k) { return Complex(start.directions(k)) / largest; });
+    keeper_.keep_guess([&](Index k) { return model_.gains.direction(k); });
   }
 
-  /// The pattern to try this round. Each entry is one of the settings.
-  const Action& predict() {
-    if (pending_.start()) place_ = draw(false);
-    return player_.shown().values;
-  }
-
-  /// The same pattern, for a driver that takes integers.
+  /// The pattern of `predict`, for a driver that takes integers.
   const Indices& predict_indices() {
-    (void)predict();
+    (void)this->predict();
     return player_.shown().indices;
   }
-
-  /// Ends the round with the loss that was read: minus the power.
-  void update(double loss) {
-    pending_.answer(loss);
-    end(place_, loss);
-  }
-
-  /// Drops the pending probe, whose measurement failed.
-  void discard() {
-    pending_.discard();
-    end(place_, std::nullopt);
-  }
-
-  /// One more pattern to try. Up to `max_in_flight` may await their answers, in any order.
-  [[nodiscard]] Probe ask() {
-    tickets_.require_room();
-    const Ticket ticket = tickets_.issue(draw(true));
-    return {player_.pattern().values, ticket, player_.pattern().indices};
-  }
-
-  /// A whole sequence of them, for hardware that uploads one.
-  [[nodiscard]] std::vector<Probe> ask(Index count) {
-    tickets_.require_room(detail::require_count("count", count, 0, max_in_flight));
-    std::vector<Probe> probes;
-    probes.reserve(count);
-    while (std::ssize(probes) < count) probes.push_back(ask());
-    return probes;
-  }
-
-  void tell(Ticket ticket, double loss) { end(tickets_.answer(ticket, loss), loss); }
-  void discard(Ticket ticket) { end(tickets_.discard(ticket), std::nullopt); }
 
   /// The best pattern by all the readings so far, in O(d log d).
   [[nodiscard]] Action best() const { return best_pattern().values; }
@@ -121,24 +96,58 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
 
   /// The loss of `best()`. The standard error is infinite until there are readings enough to tell.
   [[nodiscard]] LossEstimate best_loss() const {
-    const detail::BeamModel model = latest_model();
-    detail::CommonPhase search;
-    return model.loss_of(model.best_settings(hardware_, search));
+    const detail::BeamModel model = framed_model();
+    return model.loss_of(best_settings(model));
+  }
+
+  /// An estimate of the share of the hardware's best power that `best()` misses.
+  [[nodiscard]] double error() const {
+    const detail::BeamModel model = framed_model();
+    return (std::max)(keeper_.least_error(), model.error(hardware_, best_settings(model)));
+  }
+
+  /// The gains gₖ as far as they are known, at norm 1 and up to a common phase. The readings go to
+  /// the part of each that decides its setting, so the rest is rougher. In O(d log d).
+  [[nodiscard]] Vector<Scalar> gains() const {
+    const detail::BeamModel model = framed_model();
+    const auto gain = best_gains(model);
+    Vector<Complex> gains(dimension());
+    for (Index k = 0; k < dimension(); ++k) gains[k] = gain(k);
+    return gains.stableNormalized().template cast<Scalar>();
   }
 
   [[nodiscard]] const Settings& settings() const { return hardware_.settings(); }
   [[nodiscard]] Index dimension() const { return model_.gains.dimension(); }
-  [[nodiscard]] std::int64_t rounds() const { return rounds_; }
-  [[nodiscard]] std::size_t in_flight() const { return tickets_.size(); }
+
+  [[nodiscard]] Health health() const { return latest_model().health(); }
 
  private:
+  using Flight = detail::ProbesInFlight<BlindBeamformer, detail::Place, Probe>;
+  friend Flight;
+  using Flight::pending_, Flight::probe_, Flight::rounds_, Flight::tickets_;
   using Complex = detail::Complex;
   using Block = detail::Block;
   using WarmUp = detail::BeamWarmUp;
 
+  using Trial = detail::Trial;
+
+  static constexpr std::size_t trial_slot = max_in_flight + 1;
+
+  void draw(detail::Place& place) { place = issue(false); }
+  [[nodiscard]] const Action& action() const { return player_.shown().values; }
+  Probe draw_aside(detail::Place& place) {
+    place = issue(true);
+    return {player_.pattern().values, 0, player_.pattern().indices};
+  }
+  void learn(const detail::Place& place, double loss) { end(place, loss); }
+  void drop(const detail::Place& place) { end(place, std::nullopt); }
+
   /// Writes the next probe into the player's pattern.
-  detail::Place draw(bool aside) {
+  detail::Place issue(bool aside) {
     player_.work(aside);
+    if (blocks_.exhausted() && !trial_.issuing()) begin_trial();
+    if (trial_.issuing())
+      return {trial_slot, trial_.issue(hardware_, keeper_.kept(), player_.pattern())};
     if (blocks_.exhausted()) begin_block();
     const Block& block = blocks_.current();
     if (block.warm_up) {
@@ -160,6 +169,28 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
     }
   }
 
+  [[gnu::noinline]] void begin_trial() {
+    if (!model_.warmed_up() || (trial_.open() && !schedule_.overdue())) return;
+    if (trial_.open()) end_trial();
+    if (const auto due = schedule_.take(keeper_, model_))
+      trial_.begin(due->kind, due->readings, hardware_, model_, random_);
+  }
+
+  [[gnu::noinline]] void end_trial() {
+    const bool lit = model_.add_response(trial_.response(model_));
+    if (lit && model_.direct == 0.0) model_.level.add_dark(trial_.dark_reading(model_));
+    if (trial_.kind() == Trial::Kind::duel) {
+      if (lit) keeper_.add_duel(hardware_, model_, trial_.lead(model_));
+    } else if (trial_.kind() == Trial::Kind::opposite) {
+      if (trial_.shows_direct_path(model_)) schedule_.ask_for_sweep();
+    } else if (const auto path = trial_.direct_path(model_)) {
+      if (path->field != 0.0 || model_.direct != 0.0)
+        blocks_.rescale(model_.set_direct(path->field, path->calibration, path->dark));
+      model_.find_frame(hardware_, planner_.common_phase());
+    }
+    trial_.cancel();
+  }
+
   [[gnu::noinline]] void begin_block() {
     for (Block& block : blocks_.all()) {
       if (blocks_.overdue(block)) close(block);
@@ -167,7 +198,7 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
     const bool warm_up =
         !model_.warmed_up() && !blocks_.any([](const Block& b) { return b.warm_up; });
     const bool news = model_.warmed_up() && blocks_.any([](const Block& b) { return b.ended > 0; });
-    const auto latest = news ? std::optional(latest_model()) : std::nullopt;
+    auto latest = news ? std::optional(latest_model()) : std::nullopt;
     Block& block = blocks_.begin(warm_up, random_.bits());
     if (warm_up) {
       early_.restart(block.first_probe);
@@ -175,13 +206,16 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
     }
     planner_.plan(hardware_, latest ? *latest : model_, blocks_.all(), early_.complete(), block,
                   player_, random_);
+    if (latest) model_.frame = latest->frame;
   }
 
   void end(const detail::Place& place, std::optional<double> loss) {
-    if (loss) {
-      ++rounds_;
-      early_.add_loss(place.probe, *loss);
+    if (place.slot == trial_slot) {
+      if (loss) model_.ceiling.add(*loss);
+      if (trial_.end(place.probe, loss)) end_trial();
+      return;
     }
+    if (loss) early_.add_loss(place.probe, *loss);
     if (Block* complete = blocks_.end(place, loss)) close(*complete);
   }
 
@@ -194,8 +228,14 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
   void learn(Block& block) {
     block.open = false;
     if (!decoder_.decode(block, model_)) return start_again();
+    for (Index place = 0; early_.complete() && place < block.issued; ++place) {
+      if (!decoder_.sound(place)) early_.drop(block.first_probe + place);
+    }
     joint_fit_.refine(early_, model_);
-    model_.refit(static_cast<double>(block.size()));
+    const auto rounds = static_cast<double>(block.size());
+    blocks_.rescale(model_.refit(rounds));
+    keeper_.review(hardware_, model_, rounds);
+    schedule_.add(rounds);
   }
 
   void end_warm_up(Block& block) {
@@ -212,17 +252,20 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
       Random brightest = WarmUp::random(block, warm_up->brightest);
       model_.start_at_random(hardware_, brightest);
     }
-    const double growth = model_.set_scale(*warm_up);
+    blocks_.rescale(model_.set_scale(*warm_up));
     for (Block& early : blocks_.all()) {
-      if (!early.open) continue;
-      early.reference *= growth;
-      if (early.ended >= early.size()) learn(early);
+      if (early.open && early.ended >= early.size()) learn(early);
     }
   }
 
   /// On a rig that has changed.
   void start_again() {
-    model_.start_from_best(hardware_, planner_.common_phase());
+    model_.find_frame(hardware_, planner_.common_phase());
+    keeper_.hand_on(hardware_, model_);
+    model_.start_from(hardware_,
+                      [&](Index k) { return hardware_.best_for(keeper_.kept().gain(k)).value; });
+    trial_.cancel();
+    schedule_ = {};
     planner_.restart();
     blocks_.close_all();
   }
@@ -234,16 +277,33 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
     detail::Decoder decoder;
     bool plain = true;
     for (const Block& block : blocks_.all()) {
-      if (block.open && !block.warm_up) plain = decoder.decode(block, model) && plain;
+      if (block.open && !block.warm_up)
+        plain = decoder.decode(block, model) && decoder.all_sound() && plain;
     }
     if (plain && early_.complete()) detail::JointFit(dimension()).refine(early_, model);
     return model;
   }
 
-  [[nodiscard]] detail::Pattern<Scalar> best_pattern() const {
-    const detail::BeamModel model = latest_model();
+  [[nodiscard]] detail::BeamModel framed_model() const {
+    detail::BeamModel model = latest_model();
     detail::CommonPhase search;
-    const auto setting = model.best_settings(hardware_, search);
+    model.find_frame(hardware_, search);
+    return model;
+  }
+
+  /// A function that gives the gains for which `best()` is the best, at the common phase 0.
+  [[nodiscard]] auto best_gains(const detail::BeamModel& model) const {
+    return [this, &model, admitted = keeper_.admits(hardware_, model)](Index k) {
+      return admitted ? model.aim(k) : keeper_.kept().gain(k);
+    };
+  }
+  [[nodiscard]] auto best_settings(const detail::BeamModel& model) const {
+    return [this, gain = best_gains(model)](Index k) { return hardware_.best_for(gain(k)); };
+  }
+
+  [[nodiscard]] detail::Pattern<Scalar> best_pattern() const {
+    const detail::BeamModel model = framed_model();
+    const auto setting = best_settings(model);
     detail::Pattern<Scalar> pattern(hardware_, dimension());
     for (Index k = 0; k < dimension(); ++k) pattern.set(k, hardware_, setting(k));
     return pattern;
@@ -252,7 +312,7 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
   friend class detail::Archive;
   friend class detail::Saveable<BlindBeamformer>;
   static constexpr std::string_view saved_name = "BlindBeamformer";
-  static constexpr detail::Versions saved_versions{.learned = 1, .working = 1};
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
   [[nodiscard]] detail::Shape shape() const { return {dimension()}; }
   static std::int64_t least_saved(detail::Shape shape) {
     return std::int64_t{12} * shape.dimension;
@@ -267,9 +327,22 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
       player_ = {hardware_, dimension()};
       planner_ = {hardware_, dimension(), false};
     }
-    archive(model_, planner_, blocks_, player_, tickets_, place_, pending_, random_, rounds_);
+    archive(model_);
+    if (archive.version() == 1) migrate(archive);
+    archive(planner_, blocks_, player_, tickets_, probe_, pending_, random_, rounds_);
     archive.working([&] { archive(early_); });
     archive.require(detail::is_count(rounds_));
+    if (archive.version() == 1) return;
+    archive(keeper_, trial_);
+    archive.working([&] { archive(schedule_); });
+  }
+
+  /// Version 1 had no keeper, and sought the frame from 1.
+  void migrate(detail::Archive& archive) {
+    if (model_.migrate_guess(archive))
+      keeper_.keep_guess([&](Index k) { return model_.gains.direction(k); });
+    const auto mean = [&](Index k) { return model_.gains.belief(k).mean; };
+    model_.frame = detail::CommonPhase().find(hardware_, dimension(), mean);
   }
 
   detail::Hardware hardware_;
@@ -279,13 +352,11 @@ class BlindBeamformer : public detail::Saveable<BlindBeamformer<S>> {
   detail::JointFit joint_fit_;
   detail::EarlyReadings early_;
   detail::OpenBlocks blocks_;
+  detail::Keeper keeper_;
+  Trial trial_;
+  detail::TrialSchedule schedule_;
   detail::PatternPlayer<Scalar> player_;
-  detail::Tickets<detail::Place> tickets_;
-  /// Of the probe that `predict` gave.
-  detail::Place place_;
-  detail::Pending pending_;
   Random random_;
-  std::int64_t rounds_ = 0;
 };
 
 }  // namespace bandit_pca

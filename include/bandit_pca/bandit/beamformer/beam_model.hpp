@@ -1,13 +1,15 @@
 #pragma once
 
+#include <bandit_pca/bandit/beamformer/ceiling.hpp>
 #include <bandit_pca/bandit/beamformer/detector_slope.hpp>
 #include <bandit_pca/bandit/beamformer/gain_filter.hpp>
 #include <bandit_pca/bandit/beamformer/light_level.hpp>
 #include <bandit_pca/bandit/beamformer/noise_law.hpp>
 #include <bandit_pca/bandit/beamformer/warm_up.hpp>
 #include <bandit_pca/beam/common_phase.hpp>
-#include <bandit_pca/readings/glitch_guard.hpp>
+#include <bandit_pca/detector/detector.hpp>
 #include <bandit_pca/readings/loss_estimate.hpp>
+#include <bandit_pca/readings/median.hpp>
 
 namespace bandit_pca::detail {
 
@@ -22,36 +24,99 @@ class BeamModel {
   /// Forgets everything, and starts from a pattern that was drawn at random.
   void start_at_random(const Hardware& hardware, Random& random) {
     restart(hardware, [&](Index) { return hardware.bright_gain(hardware.any(random)); });
-    loyalty_ = 0;
+    guessed_ = false;
   }
 
   /// Forgets everything, and starts from the pattern of `entry(k)`.
   template <std::invocable<Index> Entry>
   void start_from(const Hardware& hardware, Entry entry) {
     restart(hardware, [&](Index k) { return hardware.guessed_gain(entry(k)); });
-    loyalty_ = guess_log_odds;
+    guessed_ = true;
   }
 
-  /// A function that gives each element's setting in the best pattern.
-  [[nodiscard]] auto best_settings(const Hardware& hardware, CommonPhase& search) const {
-    const bool loyal = guessed() && gains.log_odds() < loyalty_;
-    const auto gain = [=, this](Index k) {
-      return loyal ? gains.direction(k) : gains.belief(k).mean;
-    };
-    const Complex frame = loyal ? 1 : search.find(hardware, gains.dimension(), gain);
-    return [=, &hardware](Index k) { return hardware.best_for(times(frame, gain(k))); };
+  /// Gain k's mean, turned by the frame. The element's best setting is the best for this.
+  [[nodiscard]] Complex aim(Index k) const { return times(frame, gains.belief(k).mean); }
+
+  /// Moves the frame to the best common phase, in O(d log d). Of equal ones it takes the nearest,
+  /// which is the right one if there is a direct path that has not yet been seen.
+  void find_frame(const Hardware& hardware, CommonPhase& search) {
+    const auto mean = [&](Index k) { return gains.belief(k).mean; };
+    double amplitude = 0;
+    for (Index k = 0; k < gains.dimension() && !hardware.any_phase(); ++k)
+      amplitude += modulus(mean(k));
+    const Complex pull = direct + inertia * amplitude * std::conj(frame);
+    frame = search.find(hardware, gains.dimension(), mean, pull, frame);
   }
 
-  /// Starts again from the best pattern. If the beam is only blocked, all that follows is noise, so
-  /// it takes readings that are well on the way to a focus to displace that pattern.
-  void start_from_best(const Hardware& hardware, CommonPhase& search) {
-    const auto best = best_settings(hardware, search);
-    const bool wary = loyalty_ != second_trial;
-    start_from(hardware, [&](Index k) { return best(k).value; });
-    if (wary) loyalty_ += static_cast<double>(gains.dimension());
+  /// The share of the best power that the pattern of `setting(k)` is expected to miss.
+  template <std::invocable<Index> Setting>
+  [[nodiscard]] double error(const Hardware& hardware, Setting setting) const {
+    if (!warmed_up()) return 1;
+    Complex field = direct;
+    double unknown = 0;
+    double most = times(frame, direct).real();
+    for (Index k = 0; k < gains.dimension(); ++k) {
+      const Belief belief = gains.belief(k);
+      field += times(setting(k).value, belief.mean);
+      unknown += belief.covariance.trace();
+      most += belief.expected([&](Complex gain) {
+        const Complex turned = times(frame, gain);
+        return times(hardware.best_for(turned).value, turned).real();
+      });
+    }
+    if (!hardware.any_phase()) most += frame_gain * std::sqrt(unknown) / hardware.corners();
+    const double error = 1 - squared(field) / (most * most + 1e-100);
+    return is_finite(error) ? std::clamp(error, 0.0, 1.0) : 1;
+  }
+  [[nodiscard]] double error(const Hardware& hardware) const {
+    return error(hardware, [&](Index k) { return hardware.best_for(aim(k)); });
   }
 
-  [[nodiscard]] bool guessed() const { return loyalty_ > 0; }
+  /// The largest believed amplitude of a reference that leaves room under the ceiling for toggles
+  /// of this power.
+  [[nodiscard]] double most_amplitude(double toggles) const {
+    if (!ceiling.loss()) return most_power;
+    const double light = soft(power_of(*ceiling.loss()) - level.dark());
+    const double top = std::sqrt(ceiling.headroom() * light) / last_slope;
+    return (std::max)(top - clearly_bright * std::sqrt(toggles / 2), top / 2) /
+           std::sqrt(level.calibration());
+  }
+
+  /// The share of the elements to play against a reference of this amplitude, to make that room.
+  [[nodiscard]] double dimming(double amplitude, double toggles) const {
+    const double excess = amplitude - most_amplitude(toggles);
+    return excess > 0
+               ? (std::min)(1.0, excess / (2 * std::abs(amplitude - modulus(direct)) + 1e-100))
+               : 0;
+  }
+
+  /// Takes in a direct path, and the factor and the dark reading that were found with it. Gives the
+  /// factor by which the believed fields grew.
+  double set_direct(Complex field, double calibration, Power dark) {
+    const double growth = std::sqrt(calibration);
+    gains.rescale(growth);
+    direct = growth * field;
+    level.set_speckle(contrast_ * gains.speckle());
+    level.set_dark({dark.mean - level.speckle(), dark.variance});
+    slope = {};
+    last_slope = 1;
+    return growth;
+  }
+
+  /// Takes in by how many deviations the beam outshone the dark, and tells whether it is there now.
+  bool add_response(double lead) {
+    response.add(lead - 1, clearly_bright);
+    return response.alarm() && lead > clearly_bright - 1;
+  }
+
+  [[nodiscard]] Health health() const {
+    Health now = detector.health();
+    now.responds = response.alarm() && !detector.out();
+    now.saturated = ceiling.saturated();
+    return now;
+  }
+
+  [[nodiscard]] bool guessed() const { return guessed_; }
   [[nodiscard]] bool warmed_up() const { return unit_ > 0; }
 
   /// Takes the scale from the warm-up. Gives the factor by which the starting pattern's believed
@@ -63,7 +128,8 @@ class BeamModel {
     const double amplitude = std::sqrt(start_level_ + 1);
     gains.set_prior(amplitude / overlap_, 1 / contrast_);
     level = LightLevel(warm_up.patterns);
-    guard.restart(0);
+    detector.restart(0);
+    detector.set_spans(patience(), 0);
     return amplitude;
   }
 
@@ -82,31 +148,27 @@ class BeamModel {
     slope.add(soft(power.mean), {weight * found.score, weight * found.information});
   }
 
-  /// Takes in a block's mean reading. Tells whether it is the first light since a start whose own
-  /// pattern read dark. The beam may then have been blocked, and that pattern deserves a new trial.
-  bool finds_light(Power read) {
-    if (loyalty_ <= guess_log_odds || !level.is_bright(read)) return false;
-    loyalty_ = start_level_ > clearly_bright ? guess_log_odds : second_trial;
-    return loyalty_ == second_trial;
-  }
-
   /// Lets `rounds` pass, and fits the priors to what was measured in them.
-  void refit(double rounds) {
+  /// Gives the factor by which the believed fields grew.
+  double refit(double rounds) {
     gains.refit(rounds);
-    guard.limit_memory(guard_memory);
+    const double growth = level.take_growth();
+    if (growth != 1) gains.rescale(growth);
+    direct *= growth;
     level.set_speckle(contrast_ * gains.speckle());
     // In noise a start reads brighter than it is. It keeps what is beyond doubt, or else as much
     // as the brightest of a few speckles has.
     const double power = start_level_ + level.speckle();
     const double likely = std::clamp(power, level.speckle() / 2, 3 * level.speckle());
     gains.limit_amplitude(std::sqrt((std::max)(power - clearly_bright, likely)) / overlap_);
+    return growth;
   }
 
   /// The loss of the pattern of `setting(k)`.
   template <std::invocable<Index> Setting>
   [[nodiscard]] LossEstimate loss_of(Setting setting) const {
     if (!warmed_up()) return {zero_, std::numeric_limits<double>::infinity()};
-    Complex field;
+    Complex field = direct;
     double unknown = 0;
     for (Index k = 0; k < gains.dimension(); ++k) {
       const Belief belief = gains.belief(k);
@@ -121,25 +183,44 @@ class BeamModel {
     const Power power = level.predict({square * squared(field), square * unknown});
     const double bend =
         std::pow(power.mean - level.dark(), 2) * slope.doubt(square / (last_slope * last_slope));
-    return {zero_ - unit_ * power.mean, unit_ * std::sqrt(power.variance + bend)};
+    const double loss = zero_ - unit_ * power.mean;
+    return {(std::max)(loss, ceiling.loss().value_or(loss)),
+            unit_ * std::sqrt(power.variance + bend)};
+  }
+
+  /// Version 1 kept to a guess until the gains' log-odds reached a threshold, which follows the
+  /// model. Reads that, and tells whether the guess still stands.
+  bool migrate_guess(Archive& archive) {
+    const auto threshold = archive.read<double>();
+    guessed_ = threshold > 0;
+    return guessed_ && gains.log_odds() < threshold;
   }
 
   GainFilter gains;
   NoiseLaw noise;
   LightLevel level;
   DetectorSlope slope;
-  GlitchGuard guard;
+  Detector detector;
+  Ceiling ceiling;
+  /// Sounds while trials show the beam to be brighter than the dark.
+  Cusum response;
+  /// The field that passes the elements by.
+  Complex direct;
+  /// The beam is meant to arrive at the conjugate of this phase.
+  Complex frame = 1;
   /// The detector's slope at the brightness of the last block.
   double last_slope = 1;
 
  private:
   /// Its square fits a float.
   static constexpr double most_power = 1e15;
-  /// In readings.
-  static constexpr double guard_memory = 1e4;
-  /// Higher keeps a good guess safer, and a poor one longer.
-  static constexpr double guess_log_odds = 6;
-  static constexpr double second_trial = 1e300;
+  /// The longest outage to sit out is so many readings, and d/4 more. Longer is slower to start
+  /// again.
+  static constexpr double least_patience = 32;
+  /// What a better frame may gain, in deviations of the beam's field, times the number of settings.
+  static constexpr double frame_gain = 0.3;
+  /// The share of the amplitude that a quarter turn of the frame must gain.
+  static constexpr double inertia = 2e-3;
   /// In spreads of the warm-up.
   static constexpr double clearly_bright = 3;
 
@@ -156,7 +237,14 @@ class BeamModel {
     level = LightLevel();
     slope = {};
     last_slope = 1;
+    response = {};
+    direct = 0;
+    frame = 1;
     unit_ = 0;
+  }
+
+  [[nodiscard]] double patience() const {
+    return least_patience + static_cast<double>(gains.dimension()) / 4;
   }
 
   /// No block is darker than its own speckle.
@@ -164,11 +252,25 @@ class BeamModel {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(gains, noise, level, slope, last_slope, zero_, unit_, start_level_, overlap_, contrast_,
-            loyalty_);
+    archive(gains, noise, level, slope, last_slope, zero_, unit_, start_level_, overlap_,
+            contrast_);
     archive.require(overlap_ > 0 && contrast_ > 0);
-    archive.working([&] { archive(guard); });
-    if (archive.rebuilding()) guard.restart(0);
+    if (archive.version() > 1) {
+      archive(guessed_, ceiling, response, direct, frame);
+      archive.working([&] { archive(detector); });
+    } else {
+      archive.working([&] { drop_first_guard(archive); });
+    }
+    if (archive.version() > 1 && !archive.rebuilding()) return;
+    detector.restart(0);
+    detector.set_spans(patience(), 0);
+  }
+
+  /// Version 1 had another guard against glitches.
+  static void drop_first_guard(Archive& archive) {
+    archive.drop_range<std::uint64_t>(7);
+    archive.drop<std::optional<double>>();
+    archive.drop_range<std::uint64_t>(415);
   }
 
   double zero_ = 0;
@@ -179,8 +281,7 @@ class BeamModel {
   /// The starting pattern's field, if the gains were just their expected directions, over d.
   double overlap_ = 1;
   double contrast_ = 1;
-  /// The best pattern is the guess until the gains' `log_odds` reach this. 0 if there is no guess.
-  double loyalty_ = 0;
+  bool guessed_ = false;
 };
 
 }  // namespace bandit_pca::detail

@@ -49,6 +49,27 @@ struct Belief {
   }
   [[nodiscard]] double variance_of(Complex a) const { return (std::max)(0.0, covariance_of(a, a)); }
 
+  /// The mean of `value(g)` by a rule of five points, under 1.5 times the covariance, as a belief
+  /// may be too sure.
+  template <std::invocable<Complex> Value>
+  [[nodiscard]] double expected(Value value) const {
+    constexpr double reach = 4.5;
+    const double xx = covariance.xx + 1e-100;
+    const Complex first = std::sqrt(reach / xx) * Complex(xx, covariance.xy);
+    const Complex second(0, std::sqrt(reach * covariance.area() / xx));
+    return (2 * value(mean) + value(mean + first) + value(mean - first) + value(mean + second) +
+            value(mean - second)) /
+           6;
+  }
+
+  /// As if the readings had told `factor` times less, after a prior of this variance.
+  [[nodiscard]] Belief discounted(double factor, double variance) const {
+    const auto [xx, xy, yy] = covariance.inverse();
+    const double prior = (1 - 1 / factor) / variance;
+    return {mean,
+            Symmetric<double>{xx / factor + prior, xy / factor, yy / factor + prior}.inverse()};
+  }
+
   /// With the covariance that it will have once measurements of this precision are in.
   [[nodiscard]] Belief after(const Symmetric<float>& precision) const {
     const auto [xx, xy, yy] = covariance.inverse();
@@ -105,6 +126,13 @@ class Evidence {
          scale * (left.xx * precision_.xy + left.xy * precision_.yy),
          scale * (left.xy * precision_.xy + left.yy * precision_.yy)},
         kept * (left * Complex(information_)));
+  }
+
+  /// Becomes the evidence for `factor` times the gain.
+  void rescale(double factor) {
+    const double scale = 1 / (factor * factor);
+    set({scale * precision_.xx, scale * precision_.xy, scale * precision_.yy},
+        Complex(information_) / factor);
   }
 
   /// Scales the evidence down to this precision, beyond which rounding would swamp the prior.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <bandit_pca/bandit/beamformer/beam_model.hpp>
-#include <bandit_pca/bandit/beamformer/outages.hpp>
 #include <bandit_pca/beam/walsh.hpp>
 
 namespace bandit_pca::detail {
@@ -16,24 +15,26 @@ class Decoder {
   /// With room for blocks of this size.
   explicit Decoder(Index size = 0) {
     fields_.reserve(size);
+    sound_.reserve(size);
     for (auto* values : {&signals_, &crosstalk_, &work_}) values->reserve(size);
   }
 
   /// Teaches `model` the block, which may lack readings. Returns false, with the gains untouched,
   /// if the rig is no longer the one that the model knows.
   bool decode(const Block& block, BeamModel& model) {
-    Pass pass{&block, &model, phasor(block.reference)};
-    if (!take_first_readings(pass)) return true;
+    Pass pass{&block, &model, phasor(block.reference + model.direct)};
+    sound_.assign(block.answered.begin(), block.answered.end());
+    all_sound_ = !Ceiling::spoils(model.ceiling.screen(block), block);
+    if (!all_sound_ || !take_first_readings(pass)) return true;
     predict(pass);
+    if (!check(pass)) return false;
+    if (!all_sound_ && !take_first_readings(pass)) return true;
     if (!screen(pass)) return false;
     if (pass.used < least_readings) return true;
     // The unknown power is known only by its prior, to within a third, and by chance.
     const double doubt = 0.1 + 1 / static_cast<double>(1 + block.toggles());
     const Power read{pass.level - pass.toggles.unknown,
                      pass.noise / pass.used + doubt * std::pow(pass.toggles.unknown, 2)};
-    if (model.level.contradicts(pass.reference, read)) return false;
-    // The warm-up's few readings may have missed how noisy the dark is.
-    if (model.finds_light({read.mean, read.variance + pass.variance / 3})) return false;
     const Power power = model.level.power(pass.reference, read);
     measure_noise(pass, power.mean);
     model.add_slope(power, measure_gains(pass, fit_reference(pass, power)));
@@ -42,11 +43,19 @@ class Decoder {
     return true;
   }
 
+  /// Of the last block: whether the reading in this place was learned from, and whether all were.
+  [[nodiscard]] bool sound(Index place) const { return sound_[place] != 0; }
+  [[nodiscard]] bool all_sound() const { return all_sound_; }
+
  private:
   static constexpr std::size_t sample = 15;
   static constexpr int least_readings = 3;
   /// In deviations of a whole reading. Lower drops smaller glitches, and more of the signal.
   static constexpr double outlying = 4;
+  /// A trend counts from so many variances, and is sought until so many cosines have shown none.
+  /// Bolder takes off more hum, and more of the signal.
+  static constexpr double trend_significance = 9;
+  static constexpr Index trend_misses = 3;
   /// In empty columns: the weight of the noise law against one block's own noise.
   static constexpr double curve_weight = 4;
 
@@ -97,30 +106,31 @@ class Decoder {
   }
 
   template <std::invocable<std::uint32_t, double> Visit>
-  static void for_each_row(const Pass& pass, Visit visit) {
+  void for_each_row(const Pass& pass, Visit visit) const {
     const Block& block = *pass.block;
-    for_each_reading(
-        block.issued, [&](Index place) { return block.loss(place); },
-        [&](Index place, double loss) { visit(block.row(place), pass.model->power_of(loss)); });
+    for (Index place = 0; place < block.issued; ++place) {
+      if (sound(place)) visit(block.row(place), pass.model->power_of(block.losses[place]));
+    }
   }
 
-  static bool take_first_readings(Pass& pass) {
-    const Block& block = *pass.block;
-    const BeamModel& model = *pass.model;
+  bool take_first_readings(Pass& pass) const {
+    pass.sampled = 0;
     for_each_row(pass, [&](std::uint32_t row, double power) {
       if (pass.sampled == sample) return;
       pass.rows[pass.sampled] = row;
       pass.powers[pass.sampled++] = power;
     });
-    pass.slope = model.slope_at(median(pass.powers, pass.sampled) - model.level.dark());
-    const double square = pass.slope * pass.slope;
-    pass.reference = {square * squared(block.reference), square * block.reference_variance};
-    pass.amplitude = std::sqrt(model.level.calibration() * pass.reference.known);
     return pass.sampled >= least_readings;
   }
 
   /// Finds the toggles' believed field in each row, and the crosstalk's variance in each column.
   void predict(Pass& pass) {
+    const BeamModel& model = *pass.model;
+    pass.slope = model.slope_at(median(pass.powers, pass.sampled) - model.level.dark());
+    const double square = pass.slope * pass.slope;
+    pass.reference = {square * squared(pass.block->reference + model.direct),
+                      square * pass.block->reference_variance};
+    pass.amplitude = std::sqrt(model.level.calibration() * pass.reference.known);
     const Index size = pass.block->size();
     fields_.assign(size, 0);
     crosstalk_.assign(size, 0);
@@ -149,7 +159,40 @@ class Decoder {
     return squared(field) + 2 * pass.amplitude * field.real();
   }
 
-  /// Puts each reading past the guard, and transforms the residuals. Returns false on a shift.
+  /// Leaves out the readings of an outage. They are held against the level that was expected, and
+  /// not the block's own. Returns false if the outage has lasted too long to be one.
+  bool check(const Pass& pass) {
+    const Block& block = *pass.block;
+    BeamModel& model = *pass.model;
+    const Power level = model.level.predict(pass.reference);
+    const double light = pass.amplitude * pass.amplitude;
+    const double signal = 4 * light * pass.along + pass.toggles.crosstalk();
+    const double deviation =
+        std::sqrt(level.variance + signal +
+                  model.noise.variance(light + pass.toggles.known + pass.toggles.unknown));
+    if (!is_finite(deviation) || deviation > 1e25) return false;
+    Index held = 0;
+    for (Index place = 0; place < block.issued; ++place) {
+      if (!sound(place)) continue;
+      const double fringe = predicted(pass, block.row(place));
+      const auto verdict = model.detector.check(
+          -model.power_of(block.losses[place]),
+          {.loss = -level.mean - pass.toggles.unknown - fringe, .deviation = deviation});
+      if (verdict == Detector::Verdict::recalibrate) return false;
+      if (verdict == Detector::Verdict::hold) continue;
+      if (verdict == Detector::Verdict::skip) leave_out(held, place + 1);
+      held = place + 1;
+    }
+    if (model.detector.out()) leave_out(held, block.issued);
+    return true;
+  }
+
+  void leave_out(Index first, Index end) {
+    std::fill(sound_.begin() + first, sound_.begin() + end, 0);
+    all_sound_ = false;
+  }
+
+  /// Drops the glitches, and transforms the residuals. Returns false if they are out of all range.
   bool screen(Pass& pass) {
     const Block& block = *pass.block;
     BeamModel& model = *pass.model;
@@ -168,11 +211,13 @@ class Decoder {
     double squares = 0;
     for_each_row(pass, [&](std::uint32_t row, double power) {
       const double expected = predicted(pass, row);
-      const double mark = expected > pass.toggles.known ? 1 : 0;
-      const double residual = model.guard.screen(
-          power, {.loss = centre + expected, .deviation = deviation, .mark = mark});
+      const double residual =
+          -model.detector.screen(-power, {.loss = -centre - expected,
+                                          .deviation = deviation,
+                                          .covariate = expected > pass.toggles.known ? 1.0 : 0.0});
       // An outlier is dropped, unless rare large readings may be all the signal there is.
-      const bool outlier = model.guard.capped() || std::abs(residual) > outlying * deviation;
+      const bool outlier =
+          model.detector.tails().last().capped || std::abs(residual) > outlying * deviation;
       if (outlier && signal > pass.noise) return;
       signals_[row] = static_cast<float>(residual);
       work_[row] = 1;
@@ -180,9 +225,8 @@ class Decoder {
       squares += residual * residual;
       ++pass.used;
     });
-    // A run of outliers that has ended by now was only an outage.
-    if (model.guard.capped() && model.guard.shifted()) return false;
     if (pass.used == 0) return true;
+    squares -= remove_trend(pass, sum / pass.used, squares - sum * sum / pass.used);
     const double mean = sum / pass.used;
     pass.level = centre + mean;
     pass.variance = squares / pass.used - mean * mean;
@@ -194,6 +238,39 @@ class Decoder {
       signals_[row] = work_[row] * (signals_[row] - shift) * scale;
     walsh_transform(signals_.data(), block.size());
     return true;
+  }
+
+  /// The rows are played in random order, so what is slow in time is no signal. Takes off each of
+  /// the slowest cosines that stands out, and gives the sum of squares that went.
+  double remove_trend(const Pass& pass, double mean, double squares) {
+    const Block& block = *pass.block;
+    const auto length = static_cast<double>(block.issued);
+    double removed = 0;
+    for (Index order = 1, misses = 0; 8 * order <= block.issued && misses < trend_misses; ++order) {
+      const Complex half =
+          std::polar(1.0, std::numbers::pi * static_cast<double>(order) / (2 * length));
+      const auto along_cosine = [&, step = times(half, half)](auto visit) {
+        Complex phase = half;
+        for (Index place = 0; place < block.issued; ++place, phase = times(phase, step))
+          visit(block.row(place), phase.real());
+      };
+      double product = 0;
+      double norm = 1e-30;
+      along_cosine([&](std::uint32_t row, double wave) {
+        product += work_[row] * wave * (signals_[row] - mean);
+        norm += work_[row] * wave * wave;
+      });
+      const double explained = product * product / norm;
+      if (explained * pass.used <= trend_significance * (squares - removed - explained)) {
+        ++misses;
+        continue;
+      }
+      along_cosine([&](std::uint32_t row, double wave) {
+        signals_[row] -= static_cast<float>(product / norm * wave);
+      });
+      removed += explained;
+    }
+    return (std::min)(removed, squares);
   }
 
   /// The empty columns hold only noise and crosstalk. In a folded block, only noise.
@@ -220,7 +297,7 @@ class Decoder {
       curve.add(brightness, residual(j), crosstalk);
       squares -= crosstalk;
     }
-    curve.refit(pass.model->guard.resolution().step());
+    curve.refit(pass.model->detector.changes().step());
     // Too much trust in a block does lasting harm, and too little does not.
     const double usual = curve.variance(brightness);
     pass.noise = usual * (1 + 1 / std::sqrt(curve.count() + 1)) + pass.missing +
@@ -275,6 +352,9 @@ class Decoder {
   std::vector<float> signals_;
   std::vector<float> crosstalk_;
   std::vector<float> work_;
+  /// By place.
+  std::vector<std::uint8_t> sound_;
+  bool all_sound_ = true;
 };
 
 }  // namespace bandit_pca::detail

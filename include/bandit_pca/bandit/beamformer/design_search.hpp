@@ -1,8 +1,7 @@
 #pragma once
 
 #include <array>
-#include <bandit_pca/bandit/beamformer/light_level.hpp>
-#include <bandit_pca/bandit/beamformer/noise_law.hpp>
+#include <bandit_pca/bandit/beamformer/beam_model.hpp>
 #include <bandit_pca/bandit/beamformer/prospect.hpp>
 #include <span>
 
@@ -25,6 +24,8 @@ struct Design {
   /// The share of a typical toggle's measurement that is noise.
   double noisiness = 0.3;
   double merit = 0;
+  /// The share of the elements that are played against the beam, to keep it under the ceiling.
+  double dimming = 0;
 
   [[nodiscard]] Index size() const { return Index{1} << order; }
 
@@ -38,7 +39,7 @@ struct Design {
 /// What a design is chosen for.
 struct Outlook {
   const Hardware* hardware = nullptr;
-  const NoiseLaw* noise = nullptr;
+  const BeamModel* model = nullptr;
   Index dimension = 1;
   /// The believed amplitude of the held pattern, and the factor that calibrates its power.
   double amplitude = 0;
@@ -131,7 +132,9 @@ class DesignSearch {
   }
 
   static double reference_power(const Outlook& outlook, const Load& load) {
-    const double amplitude = (std::max)(outlook.amplitude - load.cost, outlook.amplitude / 50);
+    const double most = outlook.model->most_amplitude(load.power.known + load.power.unknown);
+    const double amplitude =
+        (std::min)((std::max)(outlook.amplitude - load.cost, outlook.amplitude / 50), most);
     return outlook.calibration * amplitude * amplitude;
   }
 
@@ -140,7 +143,7 @@ class DesignSearch {
   }
 
   static double precision_of(const Outlook& outlook, const Design& design, const Load& load) {
-    const double noise = outlook.noise->variance(outlook.gain * played_power(outlook, load)) /
+    const double noise = outlook.model->noise.variance(outlook.gain * played_power(outlook, load)) /
                          (outlook.gain * outlook.gain);
     const double crosstalk =
         (design.folded ? caution : caution + 1) * outlook.crosstalk * load.power.crosstalk();
@@ -190,6 +193,8 @@ class DesignSearch {
       chosen[toggled++] = *toggle;
     }
     design.merit = merit(outlook, design, load, 0);
+    design.dimming = outlook.model->dimming(outlook.amplitude - load.cost,
+                                            load.power.known + load.power.unknown);
     if (toggled == 0) return design;
 
     const double precision = precision_of(outlook, design, load);

@@ -83,10 +83,22 @@ class GainFilter {
     return {fresh * excess / 2, fresh * fresh / 2};
   }
 
-  /// Puts the result of a better fit to the same readings in place of gain k's evidence.
+  /// Puts the result of a better fit to the same readings in place of gain k's evidence. What
+  /// seemed a drift was then the error of the fits before.
   void replace(Index k, const Belief& belief) {
     elements_[k].evidence.explain(belief, prior(k));
     elements_[k].hasty = elements_[k].evidence;
+    drift_ = DriftRate(dimension());
+  }
+
+  /// The gains are `factor` times what they were taken to be.
+  void rescale(double factor) {
+    mean_ *= factor;
+    variance_ = std::clamp(variance_ * factor * factor, 1e-12 / size(), 1e12);
+    for (Element& element : elements_) {
+      element.evidence.rescale(factor);
+      element.hasty.rescale(factor);
+    }
   }
 
   /// Lets `rounds` pass, and fits the prior to all the evidence. In O(d).

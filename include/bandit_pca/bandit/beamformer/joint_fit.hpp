@@ -2,7 +2,6 @@
 
 #include <Eigen/Cholesky>
 #include <bandit_pca/bandit/beamformer/beam_model.hpp>
-#include <bandit_pca/bandit/beamformer/outages.hpp>
 
 namespace bandit_pca::detail {
 
@@ -40,6 +39,10 @@ class EarlyReadings {
     }
   }
 
+  void drop(std::int64_t probe) {
+    if (holds(probe)) losses_[probe - first_probe_].reset();
+  }
+
   /// Whether these are all the readings since the warm-up.
   [[nodiscard]] bool complete() const { return complete_; }
   [[nodiscard]] Index size() const { return patterns_.cols(); }
@@ -66,7 +69,8 @@ class EarlyReadings {
   bool complete_ = false;
 };
 
-/// Fits the gains and the dark level to all of `EarlyReadings` at once, by Gauss–Newton steps.
+/// Fits the gains, the dark level and the source's fading to all of `EarlyReadings` at once, by
+/// Gauss–Newton steps.
 ///
 /// With few elements a reference is never much brighter than its own error, so decoding block by
 /// block wastes a good part of the readings. This fit also uses the warm-up, each block's mean and
@@ -81,16 +85,23 @@ class JointFit {
 
   /// Replaces the model's evidence, if the readings are all that it has and its rig seems plain.
   void refine(const EarlyReadings& readings, BeamModel& model) {
-    if (!readings.complete() || model.slope.exponent() != 0 || model.gains.drift() > 0) return;
+    if (!readings.complete() || model.slope.exponent() != 0 || model.gains.drift() > 0 ||
+        model.ceiling.loss())
+      return;
     for (Index k = 0; k < elements(); ++k) beliefs_[k] = model.gains.belief(k);
     dark_ = {model.level.dark(), 0};
+    fading_ = 0;
     for (int k = 0; k < steps; ++k) {
       start(model);
       linearise(readings, model);
       if (!solve()) return;
     }
     if (!model.guessed()) model.gains.limit_amplitude(0);
-    for (Index k = 0; k < elements(); ++k) model.gains.replace(k, beliefs_[k]);
+    // If the readings miss the fit by more than their noise, they tell so much less.
+    const double freedom = used_ - (std::min)(static_cast<double>(size()), most_fitted * used_);
+    const double excess = (std::max)(1.0, misfit_ / (freedom + 1e-9));
+    for (Index k = 0; k < elements(); ++k)
+      model.gains.replace(k, beliefs_[k].discounted(excess, model.gains.prior(k).variance));
     model.level.set_dark(dark_);
   }
 
@@ -101,9 +112,15 @@ class JointFit {
   /// In variances. A reading further off counts as if it were just so far.
   static constexpr double outlying = 16;
 
+  /// Of the fading. Lower follows a target that bleaches, and costs a steady one readings.
+  static constexpr double fading_precision = 1e5;
+  static constexpr double most_fading = 0.03;
+  /// The most unknowns that a reading is taken to fix. The prior has the rest.
+  static constexpr double most_fitted = 0.7;
+
   [[nodiscard]] Index elements() const { return std::ssize(beliefs_); }
-  /// The unknowns: each gain's two parts, and then the dark level.
-  [[nodiscard]] Index size() const { return 2 * elements() + 1; }
+  /// The unknowns: each gain's two parts, the fading, and the dark level.
+  [[nodiscard]] Index size() const { return 2 * elements() + 2; }
 
   /// The prior. A start at random is among the readings, so it has no mean then.
   void start(const BeamModel& model) {
@@ -120,6 +137,9 @@ class JointFit {
     }
     precision_(size() - 1, size() - 1) = 1;
     step_[size() - 1] = model.level.dark() - dark_.mean;
+    precision_(size() - 2, size() - 2) = fading_precision;
+    step_[size() - 2] = -fading_precision * fading_;
+    slopes_(size() - 2, 0) = 0;
     // No reading tells the common phase, so it is pinned where it is.
     slopes_(size() - 1, 0) = 0;
     add_slopes(1, 1e3 * precision_(0, 0) / power);
@@ -137,29 +157,37 @@ class JointFit {
   /// The unknown part of a pattern's field adds its mean power to the reading, and its square to
   /// the noise.
   void linearise(const EarlyReadings& readings, const BeamModel& model) {
+    Index last = readings.size();
+    while (last > 0 && !readings.loss(last - 1)) --last;
     Index count = 0;
-    const auto losses = [&](Index probe) { return readings.loss(probe); };
-    for_each_reading(readings.size(), losses, [&](Index probe, double loss) {
-      Complex field;
+    used_ = misfit_ = 0;
+    for (Index probe = 0; probe < readings.size(); ++probe) {
+      const std::optional<double> loss = readings.loss(probe);
+      if (!loss) continue;
+      Complex field = model.direct;
       double unknown = 0;
       for (Index k = 0; k < elements(); ++k) {
         field += times(readings.setting(k, probe), beliefs_[k].mean);
         unknown += squared(readings.setting(k, probe)) * beliefs_[k].covariance.trace();
       }
-      // The errors of the gains partly cancel in a pattern that they were fitted to.
-      unknown /= 2;
-      const double light = squared(field) + unknown;
+      const auto age = static_cast<double>(last - probe);
+      const double source = std::exp(fading_ * age);
+      unknown *= source;
+      const double light = source * squared(field) + unknown;
       const double variance = model.noise.variance(light) + unknown * unknown + 1e-5 * light;
-      const double residual = model.power_of(loss) - light - dark_.mean;
+      const double residual = model.power_of(*loss) - light - dark_.mean;
       const double surprise = residual * residual / (variance + 2 * squared(field) * unknown);
+      ++used_;
+      misfit_ += (std::min)(surprise, outlying);
       const double weight = 1 / std::sqrt(variance * (std::max)(1.0, surprise / outlying));
       for (Index k = 0; k < elements(); ++k)
         set(&slopes_(0, count), k,
-            times(2 * weight * field, std::conj(readings.setting(k, probe))));
+            times(2 * weight * source * field, std::conj(readings.setting(k, probe))));
+      slopes_(size() - 2, count) = weight * age * light;
       slopes_(size() - 1, count) = weight;
       step_ += weight * residual * slopes_.col(count);
       if (++count == panel) add_slopes(std::exchange(count, 0), 1);
-    });
+    }
     if (count > 0) add_slopes(count, 1);
   }
 
@@ -172,7 +200,7 @@ class JointFit {
       auto inverse = slopes_.topLeftCorner(rest, (std::min)(panel, rest));
       inverse.setIdentity();
       precision_.bottomRightCorner(rest, rest).triangularView<Eigen::Lower>().solveInPlace(inverse);
-      for (Index j = 0; j + 1 < inverse.cols(); j += 2) {
+      for (Index j = 0; j + 1 < inverse.cols() && first + j < 2 * elements(); j += 2) {
         const auto dot = [&](Index a, Index b) {
           return inverse.col(j + a).dot(inverse.col(j + b));
         };
@@ -184,6 +212,7 @@ class JointFit {
     factor.solveInPlace(step);
     for (Index k = 0; k < elements(); ++k)
       beliefs_[k].mean += Complex(step(2 * k, 0), step(2 * k + 1, 0));
+    fading_ = std::clamp(fading_ + step(size() - 2, 0), -most_fading, most_fading);
     dark_ = {dark_.mean + step(size() - 1, 0), std::pow(precision_(size() - 1, size() - 1), -2)};
     return std::all_of(beliefs_.begin(), beliefs_.end(),
                        [](const Belief& belief) { return squared(belief.mean) < 1e18; });
@@ -191,6 +220,11 @@ class JointFit {
 
   std::vector<Belief> beliefs_;
   Power dark_;
+  /// The source dims by the factor exp(−`fading_`) a reading.
+  double fading_ = 0;
+  /// The readings, and their squared residuals over their variances.
+  double used_ = 0;
+  double misfit_ = 0;
   Matrix<double> precision_;
   /// The derivatives of some readings by the unknowns, over their deviations.
   Matrix<double> slopes_;

@@ -44,6 +44,22 @@ class LightLevel {
   /// The power that is read, over that which was believed.
   [[nodiscard]] double calibration() const { return calibration_; }
 
+  /// Gives up a calibration that says the gains have the wrong scale, and gives the factor that
+  /// they must take instead. Some excess is usual in noise.
+  double take_growth() {
+    const bool wrong = calibration_ < 1 || calibration_ > most_calibration;
+    return wrong && calibration_error_ < proven ? std::sqrt(std::exchange(calibration_, 1)) : 1;
+  }
+
+  /// Takes in the reading of a pattern that has no focus.
+  void add_dark(Power read) {
+    const double miss = read.mean - random_level_;
+    const double variance = read.variance + speckle_ * speckle_;
+    if (miss * miss <= outlying * variance) return;
+    random_level_ = read.mean;
+    dark_variance_ = variance;
+  }
+
   /// The power of a field, from what was believed of it and what was read.
   [[nodiscard]] Power power(FieldPower field, Power read) const {
     const double prior = doubt(field, read);
@@ -54,26 +70,9 @@ class LightLevel {
     return {(mean + std::sqrt(mean * mean + variance)) / 2 + 1e-30, variance};
   }
 
-  /// Whether no error of the beliefs could explain the reading: the offset, the gain or the medium
-  /// has changed. Beliefs that have not yet been borne out may err by far more than they claim.
-  [[nodiscard]] bool contradicts(FieldPower field, Power read) const {
-    const double excess = miss(field, read);
-    const double variance = dark_variance_ + read.variance + speckle_variance(field);
-    if (calibration_error_ > proven) {
-      const double limit = excess < 0 ? 1 : unproven_rise;
-      return std::abs(excess) > limit * (expected(field) + std::sqrt(outlying * (variance + 1)));
-    }
-    return excess * excess > outlying * variance &&
-           std::abs(excess) > (excess < 0 ? most_fall : most_rise) * expected(field);
-  }
-
-  [[nodiscard]] bool is_bright(Power read) const {
-    const double excess = read.mean - random_level_;
-    return excess > 1 && excess * excess > outlying * (dark_variance_ + read.variance);
-  }
-
   void add(FieldPower field, Power read) {
     const Power found = power(field, read);
+    dark_variance_ += wander * speckle_ * speckle_;
     // A bright block tells next to nothing of the dark, and many would only add up their bias.
     if (const double prior = doubt(field, read); prior < 100 * dark_variance_) {
       const double gain = dark_variance_ / (dark_variance_ + read.variance + prior);
@@ -97,13 +96,15 @@ class LightLevel {
  private:
   /// The relative variance of a block's power about what was expected.
   static constexpr double calibration_doubt = 0.25;
-  /// A contradiction is this many variances, and this share of the expected power.
-  static constexpr double outlying = 30;
-  static constexpr double most_fall = 0.75;
-  static constexpr double most_rise = 15;
-  /// The mean squared relative error under which the beliefs have been borne out.
-  static constexpr double proven = 0.1;
-  static constexpr double unproven_rise = 30;
+  /// In variances. A dark reading further off moves the dark level there.
+  static constexpr double outlying = 16;
+  /// The variance that the dark level gains in a block, over the speckle's. More mends a wrong
+  /// level sooner, and is noisier in dim light.
+  static constexpr double wander = 2e-4;
+  /// The mean squared relative error under which the calibration has been borne out.
+  static constexpr double proven = 0.3;
+  /// Higher spares a dim rig, and leaves gains that were taken too small longer.
+  static constexpr double most_calibration = 2.25;
 
   [[nodiscard]] double expected(FieldPower field) const { return calibration_ * field.known; }
   [[nodiscard]] double miss(FieldPower field, Power read) const {

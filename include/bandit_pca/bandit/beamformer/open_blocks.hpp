@@ -92,6 +92,11 @@ class OpenBlocks {
                        [&](const Block& block) { return block.open && holds(block); });
   }
 
+  /// The believed fields have grown by this factor.
+  void rescale(double growth) {
+    for (Block& block : blocks_) block.reference *= block.open ? growth : 1;
+  }
+
   void close_all() {
     for (Block& block : blocks_) block.open = false;
   }

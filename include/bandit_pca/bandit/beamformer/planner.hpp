@@ -19,39 +19,51 @@ class Planner {
   void restart() {
     most_order_ = (std::max)(2, std::ilogb(2 * std::sqrt(elements())));
     design_ = {.order = most_order_, .precision = 10 * elements()};
-    frame_ = usual_calibration_ = 1;
+    usual_calibration_ = 1;
     planned_ = framed_ = 0;
   }
 
   /// Fills `block`, and sets `player` to its row 0. `flying` are the blocks that still await
   /// readings. `joint` is whether a `JointFit` will follow the decoding.
   template <ComplexScalar Scalar>
-  void plan(const Hardware& hardware, const BeamModel& model, std::span<const Block> flying,
-            bool joint, Block& block, PatternPlayer<Scalar>& player, Random& random) {
-    anticipate(flying);
-    find_frame(hardware, model.gains);
+  void plan(const Hardware& hardware, BeamModel& model, std::span<const Block> flying, bool joint,
+            Block& block, PatternPlayer<Scalar>& player, Random& random) {
+    anticipate(flying, model.direct);
+    find_frame(hardware, model);
+    double dimming = 0;
+    double start = 0;
     const auto prospect = [&](Index k) {
       const Belief belief = model.gains.belief(k);
-      return Prospect(hardware, awaited_.empty() ? belief : belief.after(awaited_[k]), frame_);
+      return Prospect(hardware, awaited_.empty() ? belief : belief.after(awaited_[k]),
+                      is_dimmed(k, dimming, start) ? -model.frame : model.frame);
+    };
+    const auto hold_all = [&] {
+      block.reference = block.reference_variance = 0;
+      FieldPower gains;
+      for (Index k = 0; k < dimension(); ++k) {
+        const Prospect element = prospect(k);
+        player.pattern().set(k, hardware, element.held());
+        ranking_.set(k, element.gain(design_.precision));
+        add_to_reference(block, element, element.held().value, 1);
+        gains.known += element.stake() * element.stake();
+        gains.unknown += element.belief().covariance.trace();
+      }
+      return gains;
     };
 
-    block.reference = block.reference_variance = 0;
     player.start();
-    FieldPower gains;
-    for (Index k = 0; k < dimension(); ++k) {
-      const Prospect element = prospect(k);
-      player.pattern().set(k, hardware, element.held());
-      ranking_.set(k, element.gain(design_.precision));
-      add_to_reference(block, element, element.held().value, 1);
-      gains.known += element.stake() * element.stake();
-      gains.unknown += element.belief().covariance.trace();
-    }
+    const FieldPower gains = hold_all();
     ranking_.sort(random);
-    Outlook outlook = look_out(hardware, model, modulus(block.reference), gains);
+    Outlook outlook = look_out(hardware, model, modulus(block.reference + model.direct), gains);
     if (joint) outlook.crosstalk = joint_crosstalk;
     design_ = search_.best(outlook, design_, [&](Index rank) { return prospect(ranking_[rank]); });
     most_order_ = (std::max)(most_order_, design_.order + 1);
     planned_ += static_cast<double>(design_.size());
+    if (design_.dimming > 0) {
+      dimming = design_.dimming;
+      start = random.uniform();
+      hold_all();
+    }
 
     for (const std::int32_t k : ranking_.take(design_.toggles)) {
       const Prospect element = prospect(k);
@@ -73,7 +85,11 @@ class Planner {
 
   void fields(Archive& archive) {
     archive(in_use_, planned_);
-    archive.working([&] { archive(design_, most_order_, frame_, framed_, usual_calibration_); });
+    archive.working([&] {
+      archive(design_, most_order_);
+      if (archive.version() == 1) archive.drop<Complex>();
+      archive(framed_, usual_calibration_);
+    });
     archive.require(most_order_ >= 2 && most_order_ <= 30 && planned_ >= 0);
   }
 
@@ -98,24 +114,23 @@ class Planner {
   }
 
   /// Counts the precision that the readings in flight will bring, so that none is sought twice.
-  void anticipate(std::span<const Block> flying) {
+  void anticipate(std::span<const Block> flying, Complex direct) {
     awaited_.clear();
     for (const Block& block : flying) {
       if (!block.open || block.toggles() == 0) continue;
       awaited_.resize(dimension());
       const double share = 1 - static_cast<double>(block.ended) / static_cast<double>(block.size());
-      const Complex phase = phasor(block.reference);
+      const Complex phase = phasor(block.reference + direct);
       for (const auto& [element, half_step] : block.columns)
         awaited_[element].add(times(phase, std::conj(Complex(half_step))), share * block.precision);
     }
   }
 
   /// The common phase of a table's settings. It moves slowly, and costs a sort.
-  void find_frame(const Hardware& hardware, const GainFilter& gains) {
-    const double memory = 1 / (gains.drift() + 1 / (planned_ + 1));
+  void find_frame(const Hardware& hardware, BeamModel& model) {
+    const double memory = 1 / (model.gains.drift() + 1 / (planned_ + 1));
     if (planned_ - framed_ < memory / 4) return;
-    const auto mean = [&](Index k) { return gains.belief(k).mean; };
-    frame_ = common_phase_.find(hardware, dimension(), mean, 0, frame_);
+    model.find_frame(hardware, common_phase_);
     framed_ = planned_;
   }
 
@@ -128,7 +143,7 @@ class Planner {
     const double empty_share =
         (0.2 + 3 * design_.noisiness) * (0.01 + 1 / std::sqrt(planned_ + 20));
     Outlook outlook{.hardware = &hardware,
-                    .noise = &model.noise,
+                    .model = &model,
                     .dimension = dimension(),
                     .amplitude = amplitude,
                     .calibration = model.level.calibration(),
@@ -159,8 +174,6 @@ class Planner {
   Design design_;
   /// A block is at most twice as long as any before.
   int most_order_ = 2;
-  /// The beam is meant to arrive at the conjugate of this phase.
-  Complex frame_;
   /// The readings planned since the start, and up to the last search for the frame.
   double planned_ = 0;
   double framed_ = 0;

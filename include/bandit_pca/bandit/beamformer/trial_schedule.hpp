@@ -1,0 +1,68 @@
+#pragma once
+
+#include <bandit_pca/bandit/beamformer/keeper.hpp>
+#include <bandit_pca/bandit/beamformer/trial.hpp>
+
+namespace bandit_pca::detail {
+
+/// Says when a trial is worth its readings.
+class TrialSchedule {
+ public:
+  struct Due {
+    Trial::Kind kind = Trial::Kind::duel;
+    Index readings = 0;
+  };
+
+  /// Lets so many readings of toggles pass.
+  void add(double readings) {
+    age_ += readings;
+    since_duel_ += readings;
+    since_check_ += readings;
+  }
+
+  void ask_for_sweep() { sweep_ = true; }
+
+  /// Whether the last trial's missing readings seem lost.
+  [[nodiscard]] bool overdue() const {
+    return (std::min)(since_duel_, since_check_) >= check_spacing;
+  }
+
+  /// The trial to hold now, if any. Checks thin out, but not before a model that has half the power
+  /// has been seen to have any.
+  std::optional<Due> take(const Keeper& keeper, const BeamModel& model) {
+    if (keeper.disputed() && (keeper.wavering() || since_duel_ >= duel_spacing))
+      return Due{Trial::Kind::duel, share(std::exchange(since_duel_, 0), duel_share)};
+    const bool unproven = !model.response.alarm() && keeper.least_error() < 0.5;
+    const double spacing = unproven ? (std::max)(check_spacing / 2, age_ / 8)
+                                    : std::clamp(age_ / 2, check_spacing,
+                                                 (model.direct == 0.0 ? 6 : 16) * check_spacing);
+    if (!sweep_ && since_check_ < spacing) return std::nullopt;
+    const bool sweep = std::exchange(sweep_, false) || model.direct != 0.0;
+    return Due{sweep ? Trial::Kind::sweep : Trial::Kind::opposite,
+               share(std::exchange(since_check_, 0), check_share)};
+  }
+
+  void fields(Archive& archive) {
+    archive(age_, since_duel_, since_check_, sweep_);
+    archive.require(since_duel_ >= 0 && since_check_ >= 0);
+  }
+
+ private:
+  /// The fewest readings between two trials of a kind, and the share of the readings that they get.
+  /// More trials settle a question sooner, and leave fewer readings to learn from.
+  static constexpr double duel_spacing = 32;
+  static constexpr double duel_share = 0.1;
+  static constexpr double check_spacing = 128;
+  static constexpr double check_share = 0.008;
+
+  static Index share(double readings, double part) {
+    return static_cast<Index>((std::min)(part * readings, 1e3));
+  }
+
+  double age_ = 0;
+  double since_duel_ = 0;
+  double since_check_ = 0;
+  bool sweep_ = false;
+};
+
+}  // namespace bandit_pca::detail

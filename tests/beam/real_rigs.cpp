@@ -1,0 +1,128 @@
+// What real apertures and detectors do to BlindBeamformer, and what it says of them.
+
+#include <bandit_pca/bandit/blind_beamformer.hpp>
+#include <beam/seeds.hpp>
+#include <support/catch.hpp>
+#include <support/saved.hpp>
+#include "../../bench/arena/beams/bench.hpp"
+
+namespace {
+
+namespace beams = arena::beams;
+using support::quantile_over_seeds;
+
+/// A learner at its rig.
+struct Focusing : beams::Bench {
+  Focusing(const beams::Setup& setup, int seed)
+      : Bench(setup, seed),
+        learner(setup.dimension, {.settings = setup.options.settings, .seed = seed}) {}
+
+  /// The share of the power that `best()` misses, so many rounds on.
+  double missed_after(Index rounds) {
+    play(learner, rounds);
+    return 1 - rig.share(learner.best());
+  }
+
+  bp::BlindBeamformer<> learner;
+};
+
+TEST_CASE("BlindBeamformer is right with a direct path, saturation, bleaching or uneven gains") {
+  const std::array readings{4, 4, 4, 8, 4, 4, 4, 10, 20};
+  const beams::Group apertures = beams::groups()[3];
+  for (std::size_t k = 0; k < readings.size(); ++k) {
+    const beams::Setup& setup = apertures.setups[k];
+    CAPTURE(setup.name);
+    const Index rounds = readings[k] * setup.dimension;
+    std::vector<double> first;
+    const double worst = quantile_over_seeds(15, 0.75, [&](int seed) {
+      Focusing run(setup, seed);
+      double most = first.emplace_back(run.missed_after(rounds));
+      for (int look = 0; look < 8; ++look) most = std::max(most, run.missed_after(rounds / 2));
+      return most;
+    });
+    CHECK(worst < 0.2);
+    CHECK(support::median_over_seeds(15, [&](int seed) { return first[seed]; }) < 0.07);
+  }
+}
+
+TEST_CASE("BlindBeamformer's best_loss is what best() reads, with a direct path or a ceiling") {
+  for (const bp::BeamRigOptions& options :
+       {bp::BeamRigOptions{.settings = bp::phase_levels(8), .direct_path = {0, -10}},
+        bp::BeamRigOptions{.direct_path = 30}, bp::BeamRigOptions{.saturation = 30}}) {
+    CHECK(quantile_over_seeds(20, 0.85, [&](int seed) {
+            Focusing run({"", 128, options}, seed);
+            run.missed_after(1000);
+            return std::abs(run.learner.best_loss().mean / run.loss(run.learner.best()) - 1);
+          }) < 0.1);
+  }
+}
+
+TEST_CASE("a loop that stops by BlindBeamformer's error() stops neither too soon nor too late") {
+  for (const beams::Setup& setup :
+       std::vector<beams::Setup>{{"", 100, {.counts = 10}},
+                                 {"", 40, {.settings = bp::phase_levels(4), .read_noise = 0.5}},
+                                 {"", 200, {.settings = bp::phase_levels(8), .flicker = 0.01}}}) {
+    std::vector<double> waits;
+    const double missed = quantile_over_seeds(30, 0.95, [&](int seed) {
+      Focusing run(setup, seed);
+      double needed = 1e9;
+      double now = 1;
+      while (run.learner.error() > 0.05 && run.learner.rounds() < 10'000) {
+        now = run.missed_after(1 + run.learner.rounds() / 10);
+        if (now <= 0.05) needed = std::min(needed, static_cast<double>(run.learner.rounds()));
+      }
+      waits.push_back(static_cast<double>(run.learner.rounds()) / needed);
+      return now;
+    });
+    CHECK(missed < 0.15);
+    CHECK(support::median_over_seeds(30, [&](int seed) { return waits[seed]; }) < 2.2);
+  }
+}
+
+TEST_CASE("BlindBeamformer's gains() are the rig's, up to a phase") {
+  CHECK(quantile_over_seeds(10, 0.8, [](int seed) {
+          Focusing run({"", 100, {.counts = 30}}, seed);
+          run.missed_after(1000);
+          REQUIRE(std::abs(run.learner.gains().norm() - 1) < 1e-9);
+          return 1 - std::norm(run.learner.gains().dot(run.rig.gains().col(0)));
+        }) < 0.1);
+}
+
+TEST_CASE("BlindBeamformer responds on a sound rig, and not if its readings are a frame late") {
+  const beams::Setup setup{"", 100, {.counts = 10}};
+  for (int seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    Focusing sound(setup, seed);
+    CHECK_FALSE(sound.learner.health().responds);
+    while (sound.missed_after(10) > 0.05) continue;
+    CHECK(sound.learner.health().responds);
+    for (int t = 0; t < 1500; ++t) {
+      (void)sound.learner.predict();
+      sound.learner.update(0.01 * bp::Random(t).normal());
+    }
+    CHECK_FALSE(sound.learner.health().responds);
+
+    // Even from a perfect guess, whose readings are all bright.
+    beams::Bench bench(setup, seed);
+    bp::BlindBeamformer<> late(bp::guess(bench.rig.best_pattern()), {.seed = seed});
+    double last = 0;
+    for (int t = 0; t < 2000; ++t) late.update(std::exchange(last, bench.loss(late.predict())));
+    CHECK_FALSE(late.health().responds);
+  }
+}
+
+TEST_CASE("a saved BlindBeamformer goes on as it would have, whatever it is in the midst of") {
+  Focusing run(
+      {"", 70, {.settings = bp::phase_levels(4), .counts = 30, .direct_path = 3, .saturation = 60}},
+      0);
+  auto copy = run.learner;
+  for (int t = 0; t < 700; ++t) {
+    if (t % 5 == 0) copy = support::loaded<bp::BlindBeamformer<>>(support::saved(copy));
+    REQUIRE(copy.predict() == run.learner.predict());
+    const double loss = run.loss(copy.predict());
+    copy.update(loss);
+    run.learner.update(loss);
+  }
+}
+
+}  // namespace
