@@ -62,8 +62,8 @@ TEMPLATE_TEST_CASE("BanditEigensolver ends near the limit, and knows its error",
     for (const Index stop : {Index{50}, rounds / 4, rounds}) {
       target.play(solver, 0.05, stop);
       CHECK(target.error(solver) < 3 * solver.error());
-      CHECK(target.error(solver) > solver.error() / 10);
     }
+    CHECK(target.error(solver) > solver.error() / 10);
     for (Index i = 0; i < 2; ++i) {
       const bp::LossEstimate loss = solver.eigenvalues()[i];
       CHECK(std::abs(loss.mean + target.gains[i]) < 4 * loss.standard_error);

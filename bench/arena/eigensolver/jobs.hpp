@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
+#include <numbers>
 #include <string>
 #include <support/csv.hpp>
 #include <vector>
@@ -17,13 +18,17 @@ namespace arena::eigensolver {
 using Eigen::Index;
 using Eigen::VectorXd;
 
-/// What a reading is, for a probe of mean gain μ. `Job::amount` is σ, or n.
+/// What a reading is, for a probe of mean gain μ. `Job::amount` is σ, or n. All but the first read
+/// a power, which is minus μ where the job is to minimise it.
 enum class Noise {
-  additive,  ///< μ plus normal noise of deviation σ.
-  shots,     ///< The mean of n shots that each succeed with chance μ.
-  counts,    ///< A Poisson count of mean nμ, over n.
-  gaussian,  ///< |x*w|² of a normal sample x.
-  digits,    ///< The same of a random centred digit.
+  additive,     ///< μ plus normal noise of deviation σ.
+  shots,        ///< The mean of n shots that each succeed with chance μ.
+  counts,       ///< A Poisson count of mean nμ, over n.
+  flicker,      ///< μ times 1 plus normal noise of deviation σ.
+  decibels,     ///< μ, rounded to a whole number of steps of σ dB.
+  exponential,  ///< μ times an exponential draw, as under fading.
+  gaussian,     ///< |x*w|² of a normal sample x.
+  digits,       ///< The same of a random centred digit.
 };
 
 enum class Field { real, complex };
@@ -37,15 +42,26 @@ struct Job {
   VectorXd gains;
   Noise noise;
   double amount;
+  bool single_precision = false;
 
   [[nodiscard]] Index dimension() const { return gains.size(); }
   [[nodiscard]] double parts() const { return field == Field::complex ? 2 : 1; }
 
-  /// For digits, as if they were normal.
+  /// The real numbers that make up the matrix.
+  [[nodiscard]] double unknowns() const {
+    const auto d = static_cast<double>(dimension());
+    return d + parts() * d * (d - 1) / 2;
+  }
+
+  /// For digits, as if they were normal. For decibels, as if rounding were noise.
   [[nodiscard]] double variance(double mean) const {
+    const double power = std::abs(mean);
     if (noise == Noise::additive) return amount * amount;
-    if (noise == Noise::shots) return mean * (1 - mean) / amount;
-    return noise == Noise::counts ? mean / amount : 2 * mean * mean / parts();
+    if (noise == Noise::shots) return power * (1 - power) / amount;
+    if (noise == Noise::counts) return power / amount;
+    if (noise == Noise::flicker) return std::pow(amount * power, 2);
+    if (noise == Noise::decibels) return std::pow(std::numbers::ln10 / 10 * amount * power, 2) / 12;
+    return (noise == Noise::exponential ? 1 : 2 / parts()) * power * power;
   }
 
   /// The limit on the error, times the number of readings. See docs/eigensolver.md.
@@ -136,6 +152,67 @@ inline std::vector<Job> held_out_jobs() {
       {"photons", real, 2, 40'000, spikes(40, {1, 0.6}, 0.02), counts, 10},
       {"spiked-stream", complex, 1, 100'000, spikes(30, {3, 2}, 1), gaussian, 0},
       {"slow-decay", real, 2, 100'000, power_law(100, 0.5), additive, 0.02},
+  };
+}
+
+inline VectorXd geometric(Index d, double condition) {
+  return VectorXd::LinSpaced(d, 0, std::log(condition)).array().exp();
+}
+
+/// The losses 0, then 1s, and one 1,000.
+inline VectorXd one_high(Index d) {
+  VectorXd losses = spikes(d, {0}, 1);
+  losses[d - 1] = 1000;
+  return losses;
+}
+
+inline VectorXd laplacian(Index d) {
+  const auto last = static_cast<double>(d);
+  return 2 - 2 * (VectorXd::LinSpaced(d, 1, last) * std::numbers::pi / (last + 1)).array().cos();
+}
+
+/// The energies of an open Ising chain whose coupling and field are 1: sums over free fermions.
+inline VectorXd ising(int spins) {
+  VectorXd energies = VectorXd::Zero(Index{1} << spins);
+  for (Index state = 0; state < energies.size(); ++state) {
+    for (int mode = 0; mode < spins; ++mode) {
+      const double half = 2 * std::sin(std::numbers::pi * (2 * mode + 1) / (4 * spins + 2));
+      energies[state] += (state >> mode & 1) != 0 ? half : -half;
+    }
+  }
+  std::sort(energies.begin(), energies.end());
+  return energies;
+}
+
+/// The losses spread far wider than the gap that decides the answer. Each job ends where its limit
+/// is 3e-4. They too set constants.
+inline std::vector<Job> wide_jobs() {
+  using enum Noise;
+  using enum Field;
+  const VectorXd penalty{{-0.5, -0.45, -0.1, 0.2, 0.5, 0.6, 0.9, 99}};
+  return {
+      {"geometric-100", real, 1, 4714, -geometric(16, 100), additive, 0.2},
+      {"geometric-1000", real, 1, 8439, -geometric(16, 1000), additive, 0.5},
+      {"penalty", complex, 1, 8466, -penalty, additive, 0.03},
+      {"one-high", real, 1, 7500, -one_high(32), additive, 0.05},
+      {"laplacian", real, 1, 2275, -laplacian(32), additive, 0.01},
+      {"ising", real, 1, 5316, -ising(6), additive, 0.1},
+      {"one-dominant", complex, 2, 6546, spikes(16, {1000, 1}), additive, 0.05},
+  };
+}
+
+/// Hard for a loop that stops by `error()`.
+inline std::vector<Job> awkward_jobs() {
+  using enum Noise;
+  using enum Field;
+  return {
+      {"fading", real, 1, 20'000, spikes(2, {1, 0.3}), exponential, 0},
+      {"decibels", real, 1, 20'000, spikes(16, {1}, 0.01), decibels, 1},
+      {"decibels-even", real, 1, 20'000, even(16).array() + 0.1, decibels, 1},
+      {"null", complex, 1, 40'000, -geometric(12, 1000), counts, 10},
+      {"close-rival", real, 1, 100'000, spikes(48, {1, 0.97}), additive, 0.01},
+      {"weak-second", real, 2, 10'000, spikes(48, {1, 0.01}), additive, 1e-4},
+      {"one-high-1000", real, 1, 50'000, -one_high(1000), additive, 0.003},
   };
 }
 

@@ -1,19 +1,19 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/bandit/eigensolver/error_bars.hpp>
+#include <bandit_pca/bandit/eigensolver/deflation.hpp>
 #include <bandit_pca/bandit/eigensolver/first_readings.hpp>
-#include <bandit_pca/bandit/eigensolver/pair_filter.hpp>
+#include <bandit_pca/bandit/eigensolver/handover.hpp>
+#include <bandit_pca/bandit/eigensolver/kept_answer.hpp>
+#include <bandit_pca/bandit/eigensolver/row_method.hpp>
 #include <bandit_pca/bandit/eigensolver/second_opinion.hpp>
-#include <bandit_pca/bandit/eigensolver/sweeps.hpp>
+#include <bandit_pca/bandit/eigensolver/whole/whole_method.hpp>
 #include <bandit_pca/bandit/start.hpp>
 #include <bandit_pca/core/learner.hpp>
-#include <bandit_pca/core/pending.hpp>
 #include <bandit_pca/core/saved_state.hpp>
 #include <bandit_pca/readings/loss_estimate.hpp>
-#include <bandit_pca/readings/tickets.hpp>
+#include <bandit_pca/readings/probes_in_flight.hpp>
 #include <bandit_pca/spectral/eigensystem.hpp>
-#include <bit>
 #include <cstdint>
 #include <limits>
 #include <vector>
@@ -28,11 +28,14 @@ struct BanditEigensolverOptions {
 /// nothing to tune. It plays what tells it most, whatever that costs: for low regret use
 /// `BanditPca`.
 ///
-/// Each reading probes two columns of a basis and turns them by one Jacobi rotation. It has
-/// evidence but no theorem: docs/eigensolver.md gives the method and the limit that it is measured
-/// against.
+/// It is Jacobi's method, on entries that it reads by probing two columns of a basis. It starts on
+/// the rows of the best columns, and goes on to the whole matrix if those cannot establish an
+/// answer. It has evidence but no theorem: docs/eigensolver.md gives the method and the limit that
+/// it is measured against.
 template <AnyScalar S = double>
-class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
+class BanditEigensolver
+    : public detail::Saveable<BanditEigensolver<S>>,
+      public detail::ProbesInFlight<BanditEigensolver<S>, detail::PairProbe, Probe<Vector<S>>> {
  public:
   using Scalar = S;
   using Action = Vector<Scalar>;
@@ -43,10 +46,7 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   /// Starts in a random basis, so that no target is harder than another.
   explicit BanditEigensolver(Index dimension, Index rank = 1, const Options& options = {})
       : BanditEigensolver(detail::Shape{dimension, rank}, options.seed) {
-    const int passes = 2 + static_cast<int>(std::bit_width(static_cast<std::size_t>(dimension)));
-    for (int pass = 0; pass < passes; ++pass) {
-      for (Index column = 0; column < dimension; ++column) stir(column, 0);
-    }
+    rows_.shuffle(0, system_, random_);
   }
 
   template <AnyScalar Given>
@@ -55,7 +55,7 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
                              const Options& options = {})
       : BanditEigensolver(detail::Shape{basis.unitary.rows(), rank}, options.seed) {
     detail::copy_unitary(basis.unitary, system_.vectors());
-    filter_.start_in_given_basis();
+    filter().start_in_given_basis();
     guessed_ = dimension();
     patience_ = static_cast<double>(2 * parts * dimension());
   }
@@ -77,71 +77,74 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     start_from(start);
   }
 
-  /// The unit vector to try this round.
-  const Action& predict() {
-    if (pending_.start()) probe_ = draw(action_);
-    return action_;
-  }
-
-  /// Ends the round with the loss that was read. Lower is better.
-  void update(double loss) {
-    pending_.answer(loss);
-    read(probe_, loss);
-  }
-
-  /// Drops the pending probe, whose measurement failed.
-  void discard() { pending_.discard(); }
-
-  /// One more vector to try. Up to `max_in_flight` may await their answers, in any order.
-  [[nodiscard]] Probe ask() {
-    tickets_.require_room();
-    Probe probe{Action(dimension())};
-    probe.ticket = tickets_.issue(draw(probe.direction));
-    return probe;
-  }
-
-  void tell(Ticket ticket, double loss) { read(tickets_.answer(ticket, loss), loss); }
-  void discard(Ticket ticket) { tickets_.discard(ticket); }
-
   /// d×k and orthonormal, the lowest loss first.
   [[nodiscard]] Matrix<Scalar> eigenvectors() const {
+    if (stage_ != Stage::rows) return answer_.vectors();
     Matrix<Scalar> vectors(dimension(), rank());
     Scalar* next = vectors.data();
-    for (const Index i : leaders()) {
-      next = std::copy_n(&system_.vectors()(0, filter_.table().column(i)), dimension(), next);
-    }
+    for (const Index i : rows_.leaders())
+      next = std::copy_n(&system_.vectors()(0, rows_.column(i)), dimension(), next);
     return vectors;
   }
 
   /// The loss along each of `eigenvectors()`. Its standard error is infinite at first.
   [[nodiscard]] std::vector<LossEstimate> eigenvalues() const {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
     std::vector<LossEstimate> losses;
-    for (const Index i : leaders()) losses.push_back(eigenvalue(i));
+    if (stage_ == Stage::rows && !warming_up_) {
+      for (const Index i : rows_.leaders())
+        losses.push_back(eigenvalue(rows_.gain(i), rows_.standard_error(i)));
+    } else if (stage_ == Stage::whole && !warming_up_) {
+      for (Index i = 0; i < rank(); ++i)
+        losses.push_back(eigenvalue(whole_.matrix().gain(i), whole_.standard_error(i)));
+      // Until the first epoch ends they are in the rows' order.
+      std::ranges::sort(losses, {}, &LossEstimate::mean);
+    }
+    losses.resize(rank(), {sign() * first_.typical(), infinity});
     return losses;
   }
 
   /// The first of `eigenvectors()`.
   [[nodiscard]] Action best() const {
-    Index first = 0;
-    for (Index i = 1; i < rank(); ++i) first = ahead(i, first) ? i : first;
-    return system_.vector(filter_.table().column(first));
+    if (stage_ == Stage::rows) return system_.vector(rows_.column(rows_.first()));
+    Action first(dimension());
+    std::copy_n(&answer_.vectors()(0, 0), dimension(), first.data());
+    return first;
   }
 
+  /// The first of `eigenvalues()`.
+  [[nodiscard]] LossEstimate best_loss() const { return eigenvalues().front(); }
+
   /// Estimates k − ‖V*U‖², for U = `eigenvectors()` and the true V: the sum of the squared sines of
-  /// the angles between their spans. It is k until anything is known, and O(1) to call.
+  /// the angles between their spans, in O(1). It is k until the readings have ruled out any other
+  /// eigenvalue among the lowest k, and again while new readings contradict the old.
   [[nodiscard]] double error() const {
-    return (std::min)(static_cast<double>(rank()), bars_.error());
+    const auto k = static_cast<double>(rank());
+    if (rank() == dimension()) return first_.full() || !warming_up_ ? 0 : k;
+    if (warming_up_ || stage_ == Stage::deflation) return k;
+    return (std::min)(k, stage_ == Stage::whole
+                             ? whole_.error().value_or(k)
+                             : rows_.bars().error().value_or(k) + deflation_.error());
   }
 
   [[nodiscard]] Index dimension() const { return system_.dimension(); }
-  [[nodiscard]] Index rank() const { return filter_.rank(); }
-  [[nodiscard]] std::int64_t rounds() const { return rounds_; }
-  [[nodiscard]] std::size_t in_flight() const { return tickets_.size(); }
+  [[nodiscard]] Index rank() const { return answer_.vectors().cols(); }
 
  private:
+  using Flight = detail::ProbesInFlight<BanditEigensolver, detail::PairProbe, Probe>;
+  friend Flight;
+  using Flight::pending_, Flight::probe_, Flight::rounds_, Flight::tickets_;
+
+  enum class Stage {
+    rows,       ///< `rows_` seeks the leaders.
+    deflation,  ///< `rows_` seeks a loss far above the rest, to leave its column out.
+    whole,      ///< `whole_` has taken over.
+  };
+
   static constexpr int parts = real_parts<Scalar>;
-  /// Readings between reviews: half a sweep, and in few dimensions up to this many, to save time.
-  static constexpr double long_period = 128;
+  static constexpr double precision = Eigen::NumTraits<Scalar>::epsilon();
+  /// Up to this dimension the whole matrix is allocated at once, and no round allocates.
+  static constexpr Index preallocated = 64;
   /// The fewest readings from one shift of the level to the next.
   static constexpr std::int64_t least_calm = 500;
   /// A new level is waited out for a sixteenth of the readings so far, up to this many.
@@ -150,13 +153,15 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   /// In the standard basis.
   BanditEigensolver(detail::Shape shape, Seed seed)
       : system_(checked(shape).dimension),
-        filter_(shape.dimension, shape.rank, Eigen::NumTraits<Scalar>::epsilon()),
-        sweeps_(shape.dimension, filter_.table().rows()),
-        bars_(filter_.table().rows()),
+        rows_(shape.dimension, shape.rank, precision),
+        whole_(shape.rank),
+        handover_(shape.dimension, shape.rank),
+        answer_(shape.dimension, shape.rank),
         guard_(shape.dimension),
-        tickets_(seed),
         action_(detail::filled(shape.dimension, Scalar{})),
-        random_(seed) {}
+        random_(seed) {
+    if (dimension() <= preallocated && rank() < dimension()) whole_.reserve(dimension());
+  }
 
   static detail::Shape checked(detail::Shape shape) {
     detail::require_count("rank", shape.rank, 1, detail::require_dense_dimension(shape.dimension));
@@ -168,55 +173,87 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     detail::place_guess(start, system_.vectors());
     guessed_ = start.directions.cols();
     patience_ = start.strength.value_or(10 * static_cast<double>(dimension() * guessed_));
-    filter_.trust(guessed_, patience_);
+    filter().trust(guessed_, patience_);
   }
 
-  /// Turns a column by a random angle towards a random one of the others from `first` on.
-  void stir(Index column, Index first) {
-    if (column < first || dimension() - first < 2) return;
-    Index other = first + random_.index(dimension() - first - 1);
-    if (other >= column) ++other;
-    const auto [uniform, phase] = random_.uniform_and_phase<Scalar>();
-    const double share = 0.25 + uniform / 2;
-    system_.rotate({column, other, phase}, {std::sqrt(1 - share), std::sqrt(share)});
+  detail::PairFilter<parts>& filter() { return rows_.filter(); }
+  [[nodiscard]] const detail::PairFilter<parts>& filter() const { return rows_.filter(); }
+  [[nodiscard]] const detail::Calibration& units() const { return filter().units(); }
+  [[nodiscard]] double sign() const { return stage_ == Stage::deflation ? -1 : 1; }
+  [[nodiscard]] double now() const { return static_cast<double>(rounds_); }
+
+  [[nodiscard]] const Action& action() const { return action_; }
+  EIGEN_ALWAYS_INLINE void draw(detail::PairProbe& probe) { probe = draw(action_); }
+
+  Probe draw_aside(detail::PairProbe& record) {
+    if (stage_ == Stage::rows && handover_.due_for_batch(rows_, ++unanswered_)) hand_over();
+    Probe probe{Action(dimension())};
+    record = draw(probe.direction);
+    return probe;
   }
 
   EIGEN_ALWAYS_INLINE detail::PairProbe draw(Action& direction) {
-    const Index lead = filter_.table().column(0);
-    const detail::PairProbe probe = warming_up_ && first_.next_repeats()
-                                        ? detail::PairProbe{.pair = {lead, lead, {}}}
-                                        : sweeps_.next(filter_, bars_, random_);
+    detail::PairProbe probe;
+    if (stage_ == Stage::whole) {
+      if (whole_.due()) close_epoch();
+      probe = whole_.next(random_);
+    } else if (warming_up_ && first_.next_repeats()) {
+      probe = rows_.alone(0);
+    } else if (handover_.next_repeats()) {
+      probe = rows_.alone(rows_.dimension() - 1);
+      probe.entry = detail::PairProbe::repeat;
+    } else {
+      probe = rows_.next(random_);
+    }
+    probe.epoch = epoch_;
     system_.combine(probe.pair, probe.cos, probe.sin, direction);
     return probe;
   }
 
-  void read(const detail::PairProbe& probe, double loss) {
-    ++rounds_;
-    if (warming_up_) return warm_up(probe, loss);
-    const double gain = filter_.units().gain(loss);
-    const double expected = learn(probe, gain);
-    if (guard_.shared().shifted()) return after_shift(gain, expected);
-    if (++unreviewed_ >= period_) review();
+  void learn(const detail::PairProbe& probe, double loss) {
+    unanswered_ = 0;
+    if (probe.epoch == epoch_) read(probe, sign() * loss);
+    // An epoch stays open for the answers that are due, until another probe is asked for.
+    if (stage_ == Stage::whole && whole_.due() && tickets_.size() == 0) close_epoch();
   }
 
-  /// Screens the gain, takes out what was forecast, and turns the rest into one rotation. Returns
-  /// the gain that was forecast.
-  double learn(const detail::PairProbe& probe, double gain) {
-    const auto forecast = filter_.forecast(probe);
-    const auto admitted = guard_.screen(probe, gain, filter_.prior(forecast));
-    // The detector may have dropped out for a while. Such readings teach nothing.
-    if (guard_.shared().run() > 2 && far_off(gain - forecast.gain)) return forecast.gain;
-    const PairRotation rotation = filter_.learn(forecast, admitted, guard_.shared());
-    if (rotation.sin != 0) system_.rotate({probe.pair.i, probe.pair.j, turn_of(probe)}, rotation);
+  EIGEN_ALWAYS_INLINE void read(const detail::PairProbe& probe, double loss) {
+    if (warming_up_) return warm_up(probe, loss);
+    const double gain = units().gain(loss);
+    if (probe.entry == detail::PairProbe::repeat) return handover_.add_repeat(gain);
+    const double expected = take_in(probe, gain);
+    if (guard_.shared().shifted()) return after_shift(gain, expected);
+    if (stage_ != Stage::whole) {
+      if (rows_.count()) review();
+    } else if (guard_.shared().bursting()) {
+      hand_back();
+    }
+  }
+
+  /// Screens the gain, and learns from what was not forecast. Returns the forecast.
+  double take_in(const detail::PairProbe& probe, double gain) {
+    if (stage_ == Stage::whole) {
+      const auto prior = whole_.prior(probe);
+      const auto admitted = guard_.screen(probe, gain, prior);
+      if (!dropped_out(gain - prior.gain)) whole_.learn(probe, gain, prior, admitted.residual);
+      return prior.gain;
+    }
+    const auto forecast = filter().forecast(probe);
+    const auto admitted = guard_.screen(probe, gain, filter().prior(forecast));
+    if (dropped_out(gain - forecast.gain)) return forecast.gain;
+    const PairRotation rotation = filter().learn(forecast, gain, admitted, guard_.shared());
+    if (rotation.sin != 0)
+      system_.rotate({probe.pair.i, probe.pair.j, {probe.part<parts>()}}, rotation);
     return forecast.gain;
   }
 
-  [[nodiscard]] bool far_off(double residual) const {
-    return std::abs(residual) > filter_.range() / 16;
+  /// Whether the detector may have dropped out for a while. Such readings teach nothing.
+  [[nodiscard]] bool dropped_out(double residual) const {
+    return guard_.shared().run() > 2 && far_off(residual);
   }
 
-  static Phase turn_of(const detail::PairProbe& probe) {
-    return {probe.pair.phase.imaginary() ? 1 : 0};
+  [[nodiscard]] bool far_off(double residual) const {
+    return std::abs(residual) > (stage_ == Stage::whole ? whole_.range() : filter().range()) / 16;
   }
 
   /// Holds a reading back. Once there are enough and they vary, it calibrates and learns from them.
@@ -228,31 +265,35 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     if (!first_.full()) return;
     if (!changes_.varied()) return search(probe);
     warming_up_ = false;
-    filter_.start_anew(first_.calibrate(changes_.step()));
-    guard_.restart(filter_.units().gain(first_.typical()));
-    for (const auto& held : first_.held()) learn(held.probe, filter_.units().gain(held.loss));
+    filter().start_anew(first_.calibrate(changes_.step()));
+    const double typical = units().gain(first_.typical());
+    guard_.restart(typical);
+    // So few readings may show half their true deviation.
+    if (stage_ == Stage::whole) whole_.expect(typical, 4);
+    for (const auto& held : first_.held()) take_in(held.probe, units().gain(held.loss));
   }
 
   /// Whether, in a given basis, this is the first pair to read better than the first column, after
   /// others that read exactly the same. Its other column then holds the gain.
   [[nodiscard]] bool stands_out(const detail::PairProbe& probe, double loss) const {
-    return filter_.may_surprise() && !filter_.has_guess() && filter_.table().column(0) == 0 &&
-           probe.pair.i == 0 && !probe.alone() && !changes_.varied() && first_.past_repeats() &&
-           loss < first_.typical();
+    return stage_ == Stage::rows && filter().may_surprise() && !filter().has_guess() &&
+           rows_.column(0) == 0 && probe.pair.i == 0 && !probe.alone() && !changes_.varied() &&
+           first_.past_repeats() && loss < first_.typical();
   }
 
   /// Warms up anew, from the probe's second column.
   void lead_with(const detail::PairProbe& probe) {
-    filter_.swap_ranks(0, filter_.table().rank(probe.pair.j));
+    filter().swap_ranks(0, filter().table().rank(probe.pair.j));
     first_ = {};
   }
 
   /// While the readings do not vary, no probe is worth playing twice. What was guessed or learned
   /// is kept for as many readings as it is worth.
   void search(const detail::PairProbe& probe) {
-    if (rank() == dimension()) bars_.total(filter_);
+    if (stage_ == Stage::whole) return;
     const bool patient = static_cast<double>(first_.count()) < patience_;
-    for (const Index column : {probe.pair.i, probe.pair.j}) stir(column, patient ? guessed_ : 0);
+    for (const Index column : {probe.pair.i, probe.pair.j})
+      rows_.stir(filter().table().rank(column), patient ? guessed_ : 0, system_, random_);
   }
 
   [[gnu::noinline]] void after_shift(double gain, double expected) {
@@ -264,66 +305,106 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
     if (!lasts && !guard_.shared().resolution().shrunk()) return;
     // A level that shifts again at once is noise, such as hum.
     if (rounds_ - shifted_ < least_calm) {
-      filter_.widen(gain - expected);
+      stage_ == Stage::whole ? whole_.widen(gain - expected) : filter().widen(gain - expected);
       return guard_.restart(gain);
     }
     shifted_ = rounds_;
+    if (stage_ == Stage::whole) return restart_whole();
+    start_warming_up();
+  }
+
+  void start_warming_up() {
     warming_up_ = true;
     first_ = {};
+    handover_ = {dimension(), rank()};
     guessed_ = dimension();
-    patience_ = static_cast<double>(rounds_);
+    patience_ = now();
   }
 
-  /// The O(d) work that is done every `period_` readings.
+  /// What the rows do every so many readings.
   [[gnu::noinline]] void review() {
-    filter_.review(static_cast<double>(std::exchange(unreviewed_, 0)));
-    const Index tracked = filter_.gains().tracked();
-    surveyed_ = (surveyed_ + 1) % tracked;
-    if (sweeps_.row() < tracked) bars_.survey(filter_, sweeps_.row());
-    if (surveyed_ != sweeps_.row()) bars_.survey(filter_, surveyed_);
-    // What is learned of a rival bears on the leader next to it.
-    if (sweeps_.row() >= rank()) bars_.survey(filter_, rank() - 1);
-    bars_.total(filter_);
-    const double memory = filter_.residuals(0).memory();
-    // In this order the bounds also hold off the NaN that a forged state can lead to.
-    const double period = (std::max)(4.0, (std::min)(long_period, memory / 32));
-    period_ = (std::max)(parts * dimension() / 2, static_cast<Index>(period));
-  }
-
-  [[nodiscard]] bool ahead(Index i, Index j) const {
-    const double lead = filter_.gains()[i] - filter_.gains()[j];
-    return lead > 0 || (lead == 0 && i < j);
-  }
-
-  /// The first k ranks, by gain. Ranks change only on clear evidence, so they may be out of order.
-  [[nodiscard]] std::vector<Index> leaders() const {
-    std::vector<Index> ranks;
-    for (Index i = 0; i < rank(); ++i) {
-      const auto behind = [&](Index j) { return ahead(i, j); };
-      ranks.insert(std::find_if(ranks.begin(), ranks.end(), behind), i);
+    rows_.review();
+    if (stage_ == Stage::deflation) {
+      if (deflation_.finished(rows_)) end_deflation();
+    } else if (deflation_.due(rows_, dimension())) {
+      start_deflation();
+    } else if (!guard_.shared().bursting() && handover_.due(rows_, now())) {
+      hand_over();
+    } else if (rows_.leave_given_basis(system_, random_)) {
+      ++epoch_;
     }
-    return ranks;
   }
 
-  [[nodiscard]] LossEstimate eigenvalue(Index i) const {
-    if (warming_up_) return {first_.typical(), std::numeric_limits<double>::infinity()};
-    const detail::Gains& gains = filter_.gains();
-    const double deficit = i < gains.tracked() ? bars_.deficit(i) : 0;
-    const double mean = filter_.units().loss(gains[i] + filter_.drift().mean());
-    if (deficit >= detail::ErrorBars<parts>::unknown)
-      return {mean, std::numeric_limits<double>::infinity()};
+  void start_deflation() {
+    rows_.sort(system_);
+    answer_.take(system_.vectors(), {.now = now()});
+    restart_rows(Stage::deflation, rows_.dimension());
+    // The leaders are the last columns to hold a high loss.
+    filter().swap_ranks(0, rows_.dimension() - 1);
+  }
+
+  void end_deflation() {
+    const Index size = rows_.dimension();
+    system_.swap(rows_.column(0), size - 1);
+    restart_rows(Stage::rows, deflation_.accept(rows_.bars().angles()) ? size - 1 : size);
+  }
+
+  /// On the first `size` columns.
+  void restart_rows(Stage stage, Index size) {
+    stage_ = stage;
+    rows_ = {size, stage == Stage::rows ? rank() : 1, precision};
+    start_warming_up();
+    ++epoch_;
+  }
+
+  [[gnu::noinline]] void hand_over() {
+    whole_.reserve(dimension());
+    rows_.sort(system_);
+    answer_.take(system_.vectors(), {handover_.inherited_error(rows_, now()), now(), now()});
+    stage_ = Stage::whole;
+    if (warming_up_) return restart_whole();
+    handover_.pass_on(rows_, now(), whole_);
+    ++epoch_;
+  }
+
+  /// Rare true readings carry the signal, and an epoch holds too few of them.
+  [[gnu::noinline]] void hand_back() {
+    stage_ = Stage::rows;
+    filter().widen(whole_.range());
+    // The rows must find for themselves which of their columns have the bursts.
+    guard_.forget();
+    handover_.postpone(8 * now());
+    ++epoch_;
+  }
+
+  void restart_whole() {
+    whole_.restart(1, now());
+    start_warming_up();
+    ++epoch_;
+  }
+
+  [[gnu::noinline]] void close_epoch() {
+    const auto late = static_cast<double>(tickets_.size());
+    if (!whole_.close(system_, {guard_.shared().resolution().step(), units().gain(0), late},
+                      random_))
+      return;
+    answer_.offer(system_.vectors(),
+                  {whole_.error(), now(), static_cast<double>(rounds_ - shifted_)});
+    ++epoch_;
+  }
+
+  [[nodiscard]] LossEstimate eigenvalue(double gain, double standard_error) const {
     // Capped readings matter if they could move the mean by a fair part of the gains' range.
-    const double telling = filter_.range() / (8 * std::sqrt(filter_.residuals(0).variance()));
+    const double telling = filter().range() / (8 * std::sqrt(filter().residuals(0).variance()));
     // A probe of a pair has about half its power on the leader.
     const double withheld = 2 * guard_.shared().withheld(telling);
-    return {mean, filter_.units().unit *
-                      std::hypot(std::sqrt(gains.variance(i, 1, i, 0)), deficit, withheld)};
+    return {units().loss(gain), units().unit * std::hypot(standard_error, withheld)};
   }
 
   friend class detail::Archive;
   friend class detail::Saveable<BanditEigensolver>;
   static constexpr std::string_view saved_name = "BanditEigensolver";
-  static constexpr detail::Versions saved_versions{.learned = 1, .working = 1};
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 2};
   [[nodiscard]] detail::Shape shape() const { return {dimension(), rank()}; }
   static std::int64_t least_saved(detail::Shape shape) {
     return std::int64_t{shape.dimension} * shape.dimension;
@@ -331,26 +412,58 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   static BanditEigensolver blank(detail::Shape shape) { return {shape, Seed{}}; }
 
   void fields(detail::Archive& archive) {
-    archive(system_, filter_, bars_, first_, warming_up_, shifted_, guessed_, patience_, tickets_,
-            probe_, pending_, action_, random_, rounds_);
-    archive.working([&] { archive(sweeps_, guard_, changes_, unreviewed_, period_, surveyed_); });
+    archive(system_);
+    // Version 1 knew only the rows.
+    if (archive.version() > 1) stage_fields(archive);
+    archive(rows_, first_, warming_up_, shifted_, guessed_, patience_, tickets_, probe_, pending_,
+            action_, random_, rounds_);
+    archive.working([&] { archive(handover_, guard_, changes_, unanswered_); });
     const auto require_valid = [&](const detail::PairProbe& probe) {
-      archive.require(probe.valid(dimension(), parts));
+      const bool whole = stage_ == Stage::whole;
+      archive.require(probe.epoch != epoch_ ||
+                      (probe.valid(whole ? dimension() : rows_.dimension(), parts) &&
+                       (!whole || whole_.epoch().holds(probe))));
     };
     require_valid(probe_);
     tickets_.for_each(require_valid);
-    for (const auto& held : first_.held()) require_valid(held.probe);
-    archive.require(detail::is_count(rounds_) && guessed_ >= 0 && guessed_ <= dimension());
+    archive.require(detail::is_count(rounds_) && detail::is_count(first_.count()));
+    const auto held = warming_up_ ? (std::min<std::size_t>)(first_.count(), first_.size) : 0;
+    for (std::size_t n = 0; n < held; ++n) {
+      archive.require(first_.held()[n].probe.epoch == epoch_);
+      require_valid(first_.held()[n].probe);
+    }
+    archive.require(guessed_ >= 0 && guessed_ <= dimension());
     archive.require(shifted_ >= -least_calm && shifted_ <= rounds_);
-    archive.require(unreviewed_ >= 0 && unreviewed_ <= period_ && period_ <= 1'000'000);
-    archive.require(surveyed_ >= 0 && surveyed_ < dimension());
   }
 
-  /// Only its vectors are used: `filter_` estimates the eigenvalues.
+  void stage_fields(detail::Archive& archive) {
+    Index size = rows_.dimension();
+    archive.choice(stage_, Stage::whole);
+    archive(size, epoch_, deflation_);
+    archive.require(size <= dimension() &&
+                    (size > rank() || (size == dimension() && stage_ == Stage::rows)));
+    if (archive.loading() && (size < dimension() || stage_ == Stage::deflation))
+      rows_ = {size, stage_ == Stage::deflation ? 1 : rank(), precision};
+    if (stage_ != Stage::rows) archive(answer_);
+    if (stage_ != Stage::whole) return;
+    archive.require(archive.could_hold(dimension(), dimension()));
+    if (archive.loading()) whole_.reserve(dimension());
+    archive(whole_);
+  }
+
+  /// Only its vectors are used.
   Eigensystem<Scalar> system_;
-  detail::PairFilter<parts> filter_;
-  detail::Sweeps<parts> sweeps_;
-  detail::ErrorBars<parts> bars_;
+  Stage stage_ = Stage::rows;
+  detail::RowMethod<parts> rows_;
+  detail::WholeMethod<Scalar> whole_;
+  detail::Handover<parts> handover_;
+  detail::Deflation deflation_;
+  /// The answer in the later stages.
+  detail::KeptAnswer<Scalar> answer_;
+  /// See `PairProbe::epoch`.
+  std::uint32_t epoch_ = 0;
+  /// The probes asked for since the last answer.
+  double unanswered_ = 0;
   detail::SecondOpinion guard_;
   detail::FirstReadings first_;
   /// Of the readings in `first_`.
@@ -358,18 +471,11 @@ class BanditEigensolver : public detail::Saveable<BanditEigensolver<S>> {
   bool warming_up_ = true;
   /// The round of the last shift.
   std::int64_t shifted_ = -least_calm;
-  /// The first columns, which `search` leaves alone for `patience_` readings.
+  /// The first ranks, which `search` leaves alone for `patience_` readings.
   Index guessed_ = 0;
   double patience_ = 0;
-  detail::Tickets<detail::PairProbe> tickets_;
-  detail::PairProbe probe_;
-  detail::Pending pending_;
   Action action_;
   Random random_;
-  std::int64_t rounds_ = 0;
-  Index unreviewed_ = 0;
-  Index period_ = 1;
-  Index surveyed_ = 0;
 };
 
 }  // namespace bandit_pca

@@ -119,6 +119,16 @@ class Archive {
     }
   }
 
+  /// Visits an enumeration whose values run from 0 to `last`.
+  template <class Enum>
+  requires std::is_enum_v<Enum>
+  void choice(Enum& field, Enum last) {
+    auto value = static_cast<int>(field);
+    visit(value);
+    require(value >= 0 && value <= static_cast<int>(last));
+    assign(field, static_cast<Enum>(value));
+  }
+
   /// Refuses to load a state of which `holds` is false.
   void require(bool holds) const {
     if (loading() && !holds) fail<std::runtime_error>("load: the saved state is inconsistent");

@@ -107,6 +107,13 @@ class Eigensystem {
     if (++unrepaired_ == repair_period) repair(pair);
   }
 
+  /// Exchanges two eigenpairs.
+  void swap(Index i, Index j) {
+    require_valid({i, j, {}});
+    std::swap(values_[i], values_[j]);
+    if (i != j) std::swap_ranges(column(i), column(i) + reals(), column(j));
+  }
+
   /// No run is long enough for terms of this size to overflow the eigenvalues.
   static constexpr double largest_entry = 1e280;
 

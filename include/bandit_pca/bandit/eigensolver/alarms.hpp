@@ -34,6 +34,35 @@ class CreepAlarm {
   double squares_ = 0;
 };
 
+/// The same over only an entry's last dozen twins, which shows a change of the matrix sooner.
+class ChangeAlarm {
+ public:
+  /// Takes in the twins' standardised difference, and fades it into the entry's `recent` ones. An
+  /// alarm costs half the `memory`, so it takes more the longer that is.
+  bool add(double standard, float& recent, double memory) {
+    const double score = std::clamp(standard, -3.0, 3.0);
+    sum_ = (std::max)(0.0, sum_ + score * std::clamp<double>(recent, -3, 3) - drift);
+    recent = static_cast<float>(fading * recent + fresh * score);
+    const bool alarm = sum_ > 3 * level && sum_ > level + level_a_log * std::log1p(memory);
+    if (alarm) sum_ = 0;
+    return alarm;
+  }
+
+ private:
+  /// Their squares sum to 1, so that `recent` has unit variance.
+  static constexpr double fading = 0.92;
+  static constexpr double fresh = 0.39;
+  /// With these a false alarm takes many times the memory.
+  static constexpr double drift = 0.15;
+  static constexpr double level = 10;
+  static constexpr double level_a_log = 4;
+
+  friend class Archive;
+  void fields(Archive& archive) { archive(sum_); }
+
+  double sum_ = 0;
+};
+
 /// Tells when a column alone keeps reading above or below its estimated gain.
 class MisfitAlarm {
  public:

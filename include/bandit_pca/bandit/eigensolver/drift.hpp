@@ -14,6 +14,9 @@ class Drift {
   /// Of all that it has added, which the gains therefore lack.
   [[nodiscard]] double mean() const { return mean_; }
 
+  /// The variance of such noise, or 0 if there is none.
+  [[nodiscard]] double variance() const { return slow() ? squares_ : 0; }
+
   /// Takes in a residual that no entry is part of, and that `next` was taken from.
   void add(double residual) {
     const double whole = residual + next_;
@@ -22,8 +25,7 @@ class Drift {
     products_ += share * (whole * last_ - products_);
     squares_ += share * (whole * whole - squares_);
     last_ = whole;
-    const bool slow = count_ > least_count && products_ > least_correlation * squares_;
-    next_ = slow ? (std::min)(1.0, products_ / squares_) * whole : 0;
+    next_ = slow() ? (std::min)(1.0, products_ / squares_) * whole : 0;
     mean_ += 2 * (next_ - mean_) / (1 + count_);
   }
 
@@ -35,6 +37,10 @@ class Drift {
   static constexpr double window = 256;
   static constexpr double least_count = 32;
   static constexpr double least_correlation = 0.8;
+
+  [[nodiscard]] bool slow() const {
+    return count_ > least_count && products_ > least_correlation * squares_;
+  }
 
   friend class Archive;
   void fields(Archive& archive) {

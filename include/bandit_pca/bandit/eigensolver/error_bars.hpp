@@ -1,17 +1,25 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/bandit/eigensolver/second_opinion.hpp>
 #include <bandit_pca/bandit/eigensolver/spectrum_estimate.hpp>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 namespace bandit_pca::detail {
 
-/// Estimates how far the leaders are from the true subspace, one row at a time.
+/// What the spread of the bulk's gains has shown of its eigenvalues.
+enum class Bulk {
+  undecided,
+  below,  ///< None reaches the last leader's gain.
+  wide,   ///< They spread too far for that ever to be shown.
+  few,    ///< They are too few to tell anything by their spread.
+};
+
+/// The claim of a `RowMethod`: how far its leaders are from the true subspace.
 ///
-/// Most of that is the variance of their angles. But an eigenvalue near theirs that no column has
-/// found would leave an error that no residual shows, so it also bounds what may be hidden.
+/// The error is the variance of their angles. It is established once no rival, and no eigenvalue of
+/// the bulk, can reach the last leader's gain, and for as long as new readings agree with the old.
 template <int Parts>
 class ErrorBars {
  public:
@@ -20,8 +28,13 @@ class ErrorBars {
 
   explicit ErrorBars(Index rows) : rows_(rows) {}
 
-  /// k − ‖V*U‖².
-  [[nodiscard]] double error() const { return error_; }
+  /// k − ‖V*U‖², if it is established.
+  [[nodiscard]] std::optional<double> error() const {
+    return established_ ? std::optional(angles_) : std::nullopt;
+  }
+  /// The same, whether it is or not.
+  [[nodiscard]] double angles() const { return angles_; }
+  [[nodiscard]] Bulk bulk() const { return bulk_; }
   /// By how much the gain of rank i may still lie below its eigenvalue.
   [[nodiscard]] double deficit(Index i) const { return rows_[i].deficit; }
   /// The share of the last leader's height above the bulk that an eigenvalue not yet found may
@@ -40,25 +53,19 @@ class ErrorBars {
       rows_[i] = {};
       return;
     }
-    const double rounding = filter.resolution() * filter.resolution() / 12;
-    const double all = filter.residuals(i).variance();
-    const double variance =
-        (std::max)(filter.row(i).twins.for_entries(all), (std::min)(all, rounding));
+    const Twins& twins = filter.row(i).twins;
+    const double variance = (std::max)(twins.for_entries(filter.residuals(i).variance()),
+                                       twins.step() * twins.step() / 12);
     const Index tracked = filter.gains().tracked();
-    // A bulk of one column is no average, so its gap is in some doubt too.
-    const double bulk_doubted = tracked + 1 == filter.dimension() ? 1 : 0;
     const double tied = tied_share * std::abs(filter.gains()[i] - filter.gains().level());
     double angles = 0;
     double deficit = 0;
     for (Index j = (std::max)(i + 1, filter.rank()); j < filter.dimension(); ++j) {
       const PairSetting pair = filter.setting(i, j);
-      const double doubt = (j < tracked ? doubted : bulk_doubted) * std::sqrt(pair.gap_variance);
+      const double doubt = j < tracked ? doubted * std::sqrt(pair.gap_variance) : 0;
       const double gap = (std::max)(0.0, pair.gap - doubt - tied);
       for (const PairEvidence& part : filter.table()(i, j)) {
         angles += variance / (gap * (std::min)(part.stiffness, part.count * gap) + variance);
-        // In a given basis the whole error may lie in one entry, whose readings pass for glitches.
-        if (filter.given_basis() && SecondOpinion::recurring(part.surprises))
-          angles += possible_tie;
         // A spike takes some time to be found after it could have shown.
         deficit += variance / (part.stiffness + pair.prior_stiffness(part.count + 1e-3) / 3);
       }
@@ -69,12 +76,16 @@ class ErrorBars {
 
   /// Adds up the rows, in O(k).
   void total(const SpectrumEstimate<Parts>& filter) {
-    const Index k = filter.rank();
-    error_ = hidden_ = 0;
-    if (k == filter.dimension()) return;
-    for (Index i = 0; i < k; ++i) error_ += rows_[i].error;
-    if (filter.gains().tracked() > k) error_ += unseen_error(filter);
-    error_ = (std::max)(error_, filter.unchecked());
+    angles_ = hidden_ = 0;
+    if (filter.rank() == filter.dimension()) return;
+    bool agreed = true;
+    for (Index i = 0; i < filter.rank(); ++i) {
+      angles_ += rows_[i].error;
+      agreed = agreed && filter.residuals(i).seen() > filter.row(i).doubted_until;
+    }
+    angles_ = (std::max)(angles_, filter.unchecked());
+    bulk_ = judge_bulk(filter);
+    established_ = bulk_ == Bulk::below && rivals_are_below(filter) && agreed;
   }
 
  private:
@@ -87,21 +98,19 @@ class ErrorBars {
   static constexpr double least_readings = 24;
   /// A column that is still rising has further to go than its steps suggest.
   static constexpr double deficit_margin = 2;
-  /// The error to report for a tie that the bulk's spread suggests, and for one that merely nothing
-  /// rules out yet. A true tie leaves 0.5.
-  static constexpr double suggested_tie = 0.3;
-  static constexpr double possible_tie = 0.075;
-  /// The spread of n gains gives the norm of one spike only to within about this over √n.
-  static constexpr double norm_margin = 1.2;
-  static constexpr double norm_scatter = 3;
-  /// A loop stops at the lowest `error()` of all, so ruling out a tie takes wider margins than
-  /// steering the scout does: on a deficit, and on the norm while that is the only evidence.
+  /// The same again for a claim, since a loop stops at the lowest `error()` of all.
   static constexpr double rise_margin = 2;
-  static constexpr double unscouted_margin = 3;
-  /// The spread of fewer gains says little of the eigenvalues behind them.
+  /// The spread of n gains in a random basis gives the norm of one spike. In under one run of a
+  /// hundred it gives less than exp(−this/√n) of it.
+  static constexpr double norm_scatter = Parts == 1 ? 4.5 : 3.5;
   static constexpr double least_bulk = 12;
-  /// The least squared share of its height that the last leader's narrowest gap counts as.
-  static constexpr double narrowest = 0.05;
+  /// Before this many sweeps no spread has been measured. After that many it is still measured at
+  /// half its size, as the leaders were turning.
+  static constexpr double least_sweeps = 3;
+  static constexpr double settling_sweeps = 8;
+  /// The bulk is wide if its norm is this many times the last leader's height. A spike that is half
+  /// found leaves one.
+  static constexpr double wide_norm = 1.5;
 
   struct Row {
     double error = 1;
@@ -110,59 +119,48 @@ class ErrorBars {
     void fields(Archive& archive) { archive(error, deficit); }
   };
 
-  /// What the rivals and the bulk may add to the last leader's error. Sets `hidden_`.
-  double unseen_error(const SpectrumEstimate<Parts>& filter) {
+  /// No eigenvalue of the bulk lies further above its level than its Frobenius norm, and what the
+  /// scout has taken from it. Sets `hidden_`.
+  Bulk judge_bulk(const SpectrumEstimate<Parts>& filter) {
+    const Gains& gains = filter.gains();
+    const Index scout = gains.tracked() - 1;
+    const auto columns = static_cast<double>(filter.dimension() - gains.tracked());
+    const double height = gains[filter.rank() - 1] - gains.level();
+    const double scouted = (std::max)(0.0, gains[scout] - gains.level());
+    const double young = settling_sweeps / (filter.sweeps(0) + 1e-9);
+    const double norm = std::exp(norm_scatter / std::sqrt((std::max)(columns, least_bulk))) *
+                        std::sqrt(filter.bulk_norm((1 + young * young) * gains.spread_bound()));
+    hidden_ = height > 1e-50 ? (std::min)({norm, scouted + deficit(scout), height}) / height : 1;
+
+    const bool read = filter.sweeps(0) >= least_sweeps;
+    if (read && std::sqrt(filter.bulk_norm(gains.least_spread())) > wide_norm * height)
+      return Bulk::wide;
+    if (columns < least_bulk) return Bulk::few;
+    // In a given basis an eigenvalue can lie wholly off the diagonal.
+    return read && !filter.given_basis() && scouted + norm < height ? Bulk::below : Bulk::undecided;
+  }
+
+  [[nodiscard]] bool rivals_are_below(const SpectrumEstimate<Parts>& filter) const {
     const Gains& gains = filter.gains();
     const Index last = filter.rank() - 1;
-    const Index scout = gains.tracked() - 1;
-    const double own = rows_[last].error;
-    const double height = gains[last] - gains.level();
-    hidden_ = 1;
-    if (!(height > 1e-50)) return (1 - own) / 2;
-
-    // The top of the bulk is no higher than the scout could still rise, nor than the bulk's norm.
-    const auto bulk = static_cast<double>(filter.dimension() - gains.tracked());
-    const auto top = [&](double norm, double rise) {
-      const double highest = std::clamp(gains[scout] - gains.level(), 0.0, norm) + rise;
-      return (std::min)({highest, bulk < least_bulk ? highest : norm, height}) / height;
-    };
-    const double likely =
-        top(norm_margin * std::sqrt(filter.bulk_norm(gains.spread())), deficit(scout));
-    const double norm = (norm_margin + norm_scatter / std::sqrt(bulk)) *
-                        std::sqrt(filter.bulk_norm(gains.spread_bound()));
-    hidden_ = top(norm, deficit(scout));
-    const double possible = top(deficit(scout) < unknown ? norm : unscouted_margin * norm,
-                                rise_margin * deficit(scout));
-
-    // With steps that suit a gap 1/x times as wide, an error falls only as T^−2x.
-    const double step_gap =
-        PairSetting{.gap = height, .hidden_variance = filter.bulk_variance()}.cautious_gap();
-    const auto creep = [&](double share) {
-      return share * std::pow(own, 2 * (1 - share) * height / step_gap);
-    };
-    double tie = (std::max)(suggested_tie * creep(likely), possible_tie * creep(possible));
-    // A rival may yet rise by its deficit.
-    for (Index j = last + 1; j < scout; ++j) {
-      if (rise_margin * deficit(j) > gains[last] - gains[j]) tie = (std::max)(tie, possible_tie);
+    for (Index j = last + 1; j + 1 < gains.tracked(); ++j) {
+      if (rise_margin * deficit(j) >= gains[last] - gains[j]) return false;
     }
-    // What the other leaders lack lies in the bulk, and turns a weak last leader towards it.
-    double lacking = 0;
-    for (Index i = 0; i < last; ++i) lacking += deficit(i) / height;
-    tie = (std::max)(tie, (std::min)(possible_tie, lacking * lacking));
-    // Where old readings keep being discarded, what is left lies along the narrowest gap.
-    const bool converging = 4 * filter.residuals(last).memory() < filter.residuals(last).seen();
-    const double slow = own * likely / (std::max)(narrowest, (1 - likely) * (1 - likely));
-    return (1 - own) * (tie + (converging ? slow : 0));
+    return true;
   }
 
   friend class Archive;
   void fields(Archive& archive) {
     for (Row& row : rows_) archive(row);
-    archive(error_, hidden_);
+    archive(angles_, established_, hidden_);
+    archive.choice(bulk_, Bulk::few);
+    archive.require(angles_ >= 0);
   }
 
   std::vector<Row> rows_;
-  double error_ = unknown;
+  double angles_ = unknown;
+  bool established_ = false;
+  Bulk bulk_ = Bulk::undecided;
   double hidden_ = 1;
 };
 

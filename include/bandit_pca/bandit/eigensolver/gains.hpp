@@ -58,9 +58,24 @@ class Gains {
   }
   [[nodiscard]] double gap_variance(Index i, Index j) const { return variance(i, 1, j, -1); }
 
-  /// The variance of the true gains within the bulk, and a bound that it is unlikely to exceed.
+  /// The variance of the true gains within the bulk, and bounds that it is unlikely to pass.
+  [[nodiscard]] double least_spread() const { return (std::max)(0.0, spread_ - 4 * spread_error_); }
   [[nodiscard]] double spread() const { return (std::max)(0.0, spread_ - spread_error_); }
   [[nodiscard]] double spread_bound() const { return (std::max)(0.0, spread_) + 2 * spread_error_; }
+
+  /// Of the bulk's gains, in O(d). A few eigenvalues far below the rest make it negative.
+  [[nodiscard]] double skewness() const {
+    double squares = 0;
+    double cubes = 0;
+    const double unit = 1 / (std::sqrt(spread()) + 1e-100);
+    for (Index j = tracked_; j < size(); ++j) {
+      const double own = columns_[j].own * unit;
+      squares += own * own;
+      cubes += own * own * own;
+    }
+    return cubes * std::sqrt(static_cast<double>(size() - tracked_) / (squares + 1e-9)) /
+           (squares + 1e-9);
+  }
 
   /// Takes in a reading that lay `residual` above `mean(blend)`, with the variance `noise`. Of
   /// that, `chance` is known not to come from the gains themselves.
@@ -122,6 +137,8 @@ class Gains {
       columns_[i] = {(*this)[i] - level_, 1, i < tracked_ ? old.variance + variance : old.variance};
     }
   }
+
+  void forget_bulk() { std::fill(columns_.begin() + tracked_, columns_.end(), Column{}); }
 
   /// Multiplies the variance of tracked gain i.
   void loosen(Index i, double factor) { columns_[i].variance *= factor; }

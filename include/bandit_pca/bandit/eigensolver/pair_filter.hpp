@@ -75,7 +75,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
     if (i == j || i >= gains_.tracked()) return next;
     next.imaginary = probe.pair.phase.imaginary();
     next.evidence = &table_(i, j)[next.imaginary ? Parts - 1 : 0];
-    next.slope = 2 * probe.pair.phase.sign() * probe.cos * probe.sin;
+    next.slope = probe.slope();
     // The basis has turned since the probe was drawn, by what other answers told of this entry.
     if (const double late = next.evidence->corrected - probe.corrected; late != 0) {
       next.gain += next.slope * late;
@@ -110,7 +110,8 @@ class PairFilter : public SpectrumEstimate<Parts> {
 
   /// Takes in a reading as `guard` has just screened it, and returns the rotation that the probe's
   /// pair must make.
-  EIGEN_ALWAYS_INLINE PairRotation learn(const Forecast& next, SecondOpinion::Admitted reading,
+  EIGEN_ALWAYS_INLINE PairRotation learn(const Forecast& next, double gain,
+                                         SecondOpinion::Admitted reading,
                                          const GlitchGuard& guard) {
     resolution_ = guard.resolution().step();
     least_span_ = guard.bursting() && !this->skewed_ ? bursts_a_span * guard.rare_spacing() : 0;
@@ -118,6 +119,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
       if (next.blend.i == next.blend.j) learn_alone(next, reading.residual, reading.capped);
       return {};
     }
+    rows_[next.blend.i].twins.note(gain);
     const bool twin = held_.blend == next.blend && held_.slope == -next.slope &&
                       held_.imaginary == next.imaginary;
     watch(next, reading.residual, reading.capped, twin);
@@ -234,6 +236,10 @@ class PairFilter : public SpectrumEstimate<Parts> {
     const double sum = (first + second) / 2;
     const double difference = (first - second) / 2;
     row.twins.add(difference * difference, sum * sum, row.residuals);
+    const double standard =
+        (next.slope > 0 ? -difference : difference) / std::sqrt(held_.variance / 2);
+    if (row.change.add(standard, next.evidence->recent, row.residuals.memory()))
+      contradict(next.blend.i);
     row.twins.quiet() ? drift_.skip() : drift_.add(sum);
     if (held_.height >= 0) curve_.add(held_.height, std::numbers::sqrt2 * difference);
     // Until a column has been read a few times, only the repeats tell its gain from noise.
@@ -254,22 +260,31 @@ class PairFilter : public SpectrumEstimate<Parts> {
     held_ = {};
   }
 
+  /// Row i's residuals repeat themselves, so its evidence is worth less than it seems.
+  [[gnu::noinline]] void contradict(Index i) {
+    Row& row = rows_[i];
+    table_.scale(i, 0.5, 0.5);
+    row.residuals.limit_memory(row.residuals.memory() / 2);
+    gains_.loosen(i, 2);
+    row.doubted_until = row.residuals.seen() + row.residuals.memory() / 2;
+  }
+
   /// Discounts a row's evidence if its residuals have shrunk, or repeat themselves.
   EIGEN_ALWAYS_INLINE void watch(const Forecast& next, double residual, bool capped, bool twin) {
     const Index i = next.blend.i;
     Row& row = rows_[i];
     const double standard = residual / std::sqrt(variance_of(next) + next.gain_doubt);
     if (!capped) row.residuals.add_tail(standard);
-    double kept = row.residuals.add(standard, {resolution_, least_variance_, least_span_});
+    const double kept = row.residuals.add(standard, {resolution_, least_variance_, least_span_});
     if (PairEvidence* evidence = next.evidence) {
-      const double score = std::clamp(next.slope > 0 ? standard : -standard, -3.0, 3.0);
+      // Cut short, skewed residuals would keep one sign for ever.
+      const double most = this->skewed_ ? 1e3 : 3;
+      const double score = std::clamp(next.slope > 0 ? standard : -standard, -most, most);
       // The trend fades so that it spans the entry's last readings, about a quarter of them.
       const double fading = twin ? 0 : (std::min)(1.0, 4 * next.entry_doubt / next.noise);
       if (fading > 0 &&
           row.creep.add(score * std::clamp(evidence->trend * std::sqrt(fading), -3.0, 3.0))) {
-        kept /= 2;
-        row.residuals.limit_memory(row.residuals.memory() / 2);
-        gains_.loosen(i, 2);
+        contradict(i);
       }
       evidence->trend = static_cast<float>((1 - fading) * evidence->trend + score);
       evidence->surprises = SecondOpinion::count_surprise(evidence->surprises, capped);

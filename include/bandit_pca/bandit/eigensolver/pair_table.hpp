@@ -18,14 +18,18 @@ struct PairEvidence {
   double corrected = 0;
   /// A fading sum of the standardised residuals, with which the next one should not correlate.
   float trend = 0;
+  /// See `ChangeAlarm`.
+  float recent = 0;
   /// See `SecondOpinion::count_surprise`.
   int surprises = 0;
 
   [[nodiscard]] bool unread() const { return stiffness == 0; }
 
   void fields(Archive& archive) {
-    archive(count, stiffness, corrected, trend, surprises);
-    archive.require(count >= 0 && stiffness >= 0 && surprises >= 0 && surprises < 100);
+    archive(count, stiffness, corrected);
+    // Version 1 held the monitors here.
+    if (archive.version() == 1) archive.drop<float, int>();
+    archive.require(count >= 0 && stiffness >= 0);
   }
 };
 
@@ -101,6 +105,11 @@ class PairTable {
         std::fill(own.begin(), own.end(), PairEvidence{});
       }
     }
+    swap_columns(i, j);
+  }
+
+  /// Ranks i and j keep their evidence, and exchange their columns.
+  void swap_columns(Index i, Index j) {
     std::swap(columns_[i], columns_[j]);
     std::swap(ranks_[columns_[i]], ranks_[columns_[j]]);
   }
@@ -122,6 +131,12 @@ class PairTable {
   void fields(Archive& archive) {
     archive.range(columns_.data(), dimension());
     for (PairEvidence& part : evidence_) archive(part);
+    archive.working([&] {
+      for (PairEvidence& part : evidence_) {
+        archive(part.trend, part.recent, part.surprises);
+        archive.require(part.surprises >= 0 && part.surprises < 100);
+      }
+    });
     if (!archive.loading()) return;
     std::fill(ranks_.begin(), ranks_.end(), -1);
     for (Index rank = 0; rank < dimension(); ++rank) {

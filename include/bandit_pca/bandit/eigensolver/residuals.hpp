@@ -97,8 +97,10 @@ class Residuals {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(variance_, weight_, kurtosis_, size_, seen_, memory_, block_sum_, block_, least_block_,
-            has_fallen_);
+    archive(variance_, weight_, kurtosis_, size_, seen_, memory_);
+    // Version 1 held the block here.
+    if (archive.version() == 1) archive.drop_range<std::uint64_t>(4);
+    archive.working([&] { archive(block_sum_, block_, least_block_, has_fallen_); });
     archive.require(variance_ > 0 && weight_ >= 0 && seen_ >= 0 && memory_ >= 0 && block_ >= 0);
   }
 

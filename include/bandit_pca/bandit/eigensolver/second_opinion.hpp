@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bandit_pca/bandit/eigensolver/pair_probe.hpp>
 #include <bandit_pca/readings/glitch_guard.hpp>
 #include <cmath>
@@ -62,7 +63,9 @@ class SecondOpinion {
     // Under skewed noise the true outliers would vouch for ever larger glitches.
     const bool beyond_tail = prior.skewed && prior.range > 0 &&
                              std::abs(whole) > longest_tail * (prior.range + prior.deviation);
-    const bool capped = guard_.capped() || beyond_tail;
+    ++readings_;
+    const bool capped =
+        (guard_.capped() || beyond_tail) && !(prior.skewed && affordable(whole / prior.deviation));
     // Glitches do not come back to one entry visit after visit.
     if (!capped || (std::abs(whole) < prior.largest_signal ? recurring(prior.surprises)
                                                            : prior.surprises >= 12)) {
@@ -84,6 +87,13 @@ class SecondOpinion {
   }
 
   [[nodiscard]] const GlitchGuard& shared() const { return guard_; }
+  /// Drops all that it has learned of the outliers.
+  void forget() {
+    guard_ = {};
+    std::fill(tails_.begin(), tails_.end(), 0);
+    mean_tail_ = 0;
+  }
+
   void restart(double gain) { guard_.restart(gain); }
 
  private:
@@ -91,6 +101,9 @@ class SecondOpinion {
   static constexpr double tight_cap = 2.5;
   /// In ranges of the gains plus deviations. Samples of a stream all but never pass it.
   static constexpr double longest_tail = 10;
+  /// More lets more of a long tail in, and more glitches with it.
+  static constexpr double size_share = 0.1;
+  static constexpr int sizes = 16;
 
   /// The last reading of its kind, with a residual of 0 unless it was capped.
   struct Suspect {
@@ -111,6 +124,14 @@ class SecondOpinion {
     void fields(Archive& archive) { archive(pair, residual, kept); }
   };
 
+  /// Counts an outlier, and tells whether those of its size together add little to the variance.
+  /// So the cap on a long tail rises with the readings, and its bias falls.
+  bool affordable(double standard) {
+    double& squares = squares_[std::clamp(std::ilogb(standard), 0, sizes - 1)];
+    squares += standard * standard;
+    return squares < size_share * readings_;
+  }
+
   /// True outliers depend on the probe's gain or, where the other readings tell of another matrix,
   /// come back to the columns that have had them.
   [[nodiscard]] double mark(const PairProbe& probe, double height) const {
@@ -120,7 +141,7 @@ class SecondOpinion {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(guard_, alone_, paired_, mean_tail_);
+    archive(guard_, alone_, paired_, mean_tail_, squares_, readings_);
     archive.range(tails_.data(), static_cast<Index>(tails_.size()));
   }
 
@@ -130,6 +151,9 @@ class SecondOpinion {
   /// For each column, the total size of its capped readings.
   std::vector<double> tails_;
   double mean_tail_ = 0;
+  /// Of the outliers of each power of two, under skewed noise.
+  std::array<double, sizes> squares_{};
+  double readings_ = 0;
 };
 
 }  // namespace bandit_pca::detail

@@ -29,10 +29,18 @@ class SpectrumEstimate {
     Twins twins{};
     CreepAlarm creep{};
     MisfitAlarm misfit{};
+    ChangeAlarm change{};
     /// How far the column's gain has risen in about the last sweep.
     double rise = 0;
+    /// Its readings have contradicted the estimate, which is in doubt until it has seen this many.
+    double doubted_until = 0;
 
-    void fields(Archive& archive) { archive(residuals, twins, creep, misfit, rise); }
+    void fields(Archive& archive) {
+      archive(residuals);
+      // Version 1 held the monitors here.
+      if (archive.version() == 1) archive.drop_range<double>(7);
+      archive.working([&] { archive(twins, creep, change, misfit, rise, doubted_until); });
+    }
   };
 
   /// `precision` is the relative rounding error of a probe.
@@ -59,6 +67,13 @@ class SpectrumEstimate {
   PairTable<Parts>& table() { return table_; }
 
   void start_in_given_basis() { given_basis_ = true; }
+
+  /// The bulk's columns have been shuffled. No claim is made until they have been read again.
+  void leave_given_basis() {
+    given_basis_ = false;
+    gains_.forget_bulk();
+    rows_[0].doubted_until = residuals(0).seen() + 4.0 * Parts * static_cast<double>(dimension());
+  }
 
   [[nodiscard]] bool given_basis() const { return given_basis_; }
   [[nodiscard]] bool has_guess() const { return trusted_ > 0; }
@@ -232,13 +247,18 @@ class SpectrumEstimate {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(table_, gains_, trusted_, given_basis_, units_, least_variance_, range_, signal_,
-            skewed_, bulk_variance_, resolution_);
+    archive(table_, gains_, trusted_, given_basis_, units_);
+    // Version 1 held what follows from the gains here.
+    if (archive.version() == 1) archive.drop_range<std::uint64_t>(6);
     for (Row& row : rows_) archive(row);
     archive.require(gains_.tracked() >= rows_for(dimension(), rank_ + 1) &&
-                    gains_.tracked() <= table_.rows() && least_variance_ > 0);
-    archive.working([&] { archive(curve_, unchecked_); });
-    archive.require(unchecked_ >= 0);
+                    gains_.tracked() <= table_.rows());
+    archive.working([&] {
+      archive(curve_, least_variance_, range_, signal_, skewed_, bulk_variance_, resolution_,
+              unchecked_);
+    });
+    if (archive.rebuilding()) span_gains();
+    archive.require(unchecked_ >= 0 && least_variance_ > 0);
   }
 
   Index rank_;

@@ -119,10 +119,8 @@ class Sweeps {
     lay_out(filter);
     alone_share_ = alone_share(filter);
     // A detector that rounds shows a small entry only when the reading is near a threshold.
-    const double step = filter.resolution();
-    jitter_ = step > 0 && filter.row(row_).twins.tied(step)
-                  ? step / (std::max)(2 * step, filter.range())
-                  : 0;
+    const double step = filter.row(row_).twins.step();
+    jitter_ = filter.row(row_).twins.tied() ? step / (std::max)(2 * step, filter.range()) : 0;
   }
 
   /// Sets the shares and tilts of row i.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bandit_pca/bandit/eigensolver/residuals.hpp>
+#include <cmath>
+#include <utility>
 
 namespace bandit_pca::detail {
 
@@ -36,21 +38,34 @@ class Twins {
     return drifting() ? std::clamp(4 * differences_, 1e-12 * variance, variance) : variance;
   }
 
-  /// Whether twins nearly always read the same on a detector with this step, as when it rounds.
-  [[nodiscard]] bool tied(double step) const { return 32 * differences_ < step * step; }
+  /// Takes in the gain that a pair has read.
+  void note(double gain) {
+    const double change = std::abs(gain - std::exchange(last_, gain));
+    if (change > 0) step_ = step_ > 0 ? (std::min)(step_growth * step_, change) : change;
+  }
+
+  /// The least recent change. A detector that reads in decibels has wider steps at higher gains.
+  [[nodiscard]] double step() const { return step_; }
+
+  /// Whether twins nearly always read the same, as when the detector rounds.
+  [[nodiscard]] bool tied() const { return 32 * differences_ < step_ * step_; }
 
  private:
   /// Lower acts on smaller excesses, and sometimes on chance.
   static constexpr double lopsided = 5;
+  /// Lets the step follow a column as it rises.
+  static constexpr double step_growth = 1.25;
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(differences_, sums_);
+    archive(differences_, sums_, last_, step_);
     archive.require(differences_ >= 0 && sums_ >= 0);
   }
 
   double differences_ = 0;
   double sums_ = 0;
+  double last_ = 0;
+  double step_ = 0;
 };
 
 }  // namespace bandit_pca::detail

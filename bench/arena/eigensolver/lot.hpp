@@ -1,0 +1,65 @@
+#pragma once
+
+#include <arena/eigensolver/jobs.hpp>
+#include <bandit_pca/core/random.hpp>
+
+/// Jobs drawn by lot.
+namespace arena::eigensolver {
+
+inline double log_uniform(double least, double most, bandit_pca::Random& random) {
+  return least * std::pow(most / least, random.uniform());
+}
+
+/// Powers from 1 to `condition`, rising: geometric, even, in clusters, or a few at either end of a
+/// flat bulk.
+inline VectorXd drawn_powers(Index d, double condition, bandit_pca::Random& random) {
+  const Index shape = random.index(4);
+  const Index clusters = 2 + random.index(4);
+  const double width = log_uniform(1e-3, 0.3, random);
+  const double bulk = std::pow(condition, random.uniform());
+  VectorXd powers(d);
+  for (Index j = 0; j < d; ++j) {
+    const double place = random.uniform();
+    const double cluster =
+        static_cast<double>(random.index(clusters)) / static_cast<double>(clusters - 1);
+    powers[j] = std::array{std::pow(condition, place), 1 + (condition - 1) * place,
+                           std::pow(condition, cluster) * (1 + width * place),
+                           j < 2 * clusters ? std::pow(condition, place) : bulk}[shape];
+  }
+  std::sort(powers.begin(), powers.end());
+  return powers;
+}
+
+/// d is from 2 to 64, k up to 6, and the condition number up to 10⁶, with either end sought. One
+/// job in six has no noise. The others end where their limit is 3e-4, after at most 200,000
+/// readings.
+inline Job drawn_job(int seed) {
+  using enum Noise;
+  constexpr double most_readings = 200'000;
+  for (bandit_pca::Random random(seed, 5);;) {
+    const auto d = static_cast<Index>(log_uniform(2, 65, random));
+    const Index k = random.index(2) == 0 ? 1 : 1 + random.index(std::min<Index>(6, d - 1));
+    VectorXd gains = drawn_powers(d, log_uniform(2, 1e6, random), random);
+    gains /= gains[d - 1];
+    gains = random.index(2) == 0 ? VectorXd(-gains) : VectorXd(gains.reverse());
+    const Noise noise = std::array{additive, additive, additive,    shots,   counts,
+                                   flicker,  decibels, exponential, gaussian}[random.index(9)];
+    const Field field = random.index(2) == 0 ? Field::real : Field::complex;
+    Job job{"lot " + std::to_string(seed), field, k, 0, gains, noise, 1};
+    job.single_precision = random.index(2) == 0;
+    if (gains[k - 1] == gains[k]) continue;
+
+    const double excess = job.limit() / 3e-4 / log_uniform(1000, most_readings, random);
+    if (noise == additive) job.amount = 1 / std::sqrt(excess);
+    if (noise == flicker || noise == decibels) job.amount = std::min(1.0, 1 / std::sqrt(excess));
+    if (noise == counts) job.amount = excess;
+    if (noise == shots) job.amount = std::min(100.0, std::ceil(excess));
+    if (noise == additive && random.index(3) == 0) job.amount = 0;
+    const double readings = job.limit() / 3e-4;
+    job.readings =
+        static_cast<std::int64_t>(std::max(std::min(readings, 1e9), 2 * job.unknowns() + 40));
+    if (readings <= most_readings) return job;
+  }
+}
+
+}  // namespace arena::eigensolver
