@@ -6,6 +6,7 @@
 
 #include <sys/wait.h>
 #include <unistd.h>
+#include <Eigen/SparseCore>
 #include <bandit_pca/simulation.hpp>
 #include <builds/learners.hpp>
 #include <builds/smoke.hpp>
@@ -153,6 +154,33 @@ void check_limits() {
   refuses("GeometricHedge", [] { (void)bp::GeometricHedge<Scalar>(4, {.resolution = 65'536}); });
 }
 
+/// Dense and sparse batches, in a matrix and in a sketch.
+void check_batches() {
+  constexpr Index rows = 40;
+  constexpr Index count = 3'000;
+  bp::Random random(4, 2);
+  bp::Matrix<Scalar> samples = bp::Matrix<Scalar>::Zero(rows, count);
+  for (Index t = 0; t < count; ++t) {
+    samples(random.index(rows), t) = random.normal<Scalar>();
+    samples(7, t) = random.normal<Scalar>();
+  }
+  const Eigen::SparseMatrix<Scalar> sparse = samples.sparseView();
+  for (const Index max_rank : {rows, Index{10}}) {
+    bp::StreamingPca<Scalar> pca(rows, 2, {.max_rank = max_rank});
+    auto shard = pca;
+    pca.update_batch(samples);
+    shard.update_batch(sparse);
+    pca.merge(shard);
+    check(std::abs(pca.best()(7, 0)) > 0.99 && std::abs(pca.explained_variance()(0) - 1) < 0.1,
+          "StreamingPca", "merges batches");
+    bp::Matrix<Scalar> broken = samples;
+    const volatile auto reading = std::bit_cast<double>(0x7FF8'0000'0000'0000U);
+    broken(3, 2'000) = static_cast<Real>(reading);
+    check(is_refused<std::invalid_argument>([&] { pca.update_batch(broken); }), "StreamingPca",
+          "refuses a batch that is not finite");
+  }
+}
+
 void check_simulation() {
   constexpr int rounds = 10'000;
   bp::LogDetOmd<Scalar> learner(d, {.eta = 0.01});
@@ -174,6 +202,7 @@ void check_all() {
       d, settings.rank, [](const char* name, auto learner) { check_learning(name, learner); });
   check_finds_axis("EigenvectorSampling", bp::EigenvectorSampling<Scalar>(2));
   check_finds_axis("GeometricHedge", bp::GeometricHedge<Scalar>(2, {.resolution = 3}));
+  check_batches();
   check_limits();
   check_simulation();
 

@@ -179,7 +179,11 @@ TEST_CASE("StreamingPca reads a sparse batch in any layout") {
   CHECK((state_after(0.5 * (samples + samples)) == plain));
 
   Streaming one_by_one(90, 2);
-  for (Index t = 0; t < samples.cols(); ++t) one_by_one.update(samples.col(t));
+  for (Index t = 0; t < samples.cols(); t += 2) {
+    one_by_one.update(samples.col(t));
+    one_by_one.update(Eigen::SparseVector<double, Eigen::RowMajor>(samples.col(t + 1).transpose()));
+  }
+  CHECK(support::refuses("sample", [&] { one_by_one.update(samples); }));
   CHECK((support::saved(one_by_one) == plain));
 }
 
@@ -332,7 +336,7 @@ TEST_CASE("StreamingPca merged with itself has every sample twice") {
   pca.update_batch(samples);
   const double once = pca.explained_variance().sum() * 1'499;
   for (int doubling = 0; doubling < 4; ++doubling) pca.merge(pca);
-  REQUIRE(pca.rounds() == 16 * 1'500);
+  REQUIRE(pca.rounds() == 16 * samples.cols());
   const double often = pca.explained_variance().sum() * (16 * 1'500 - 1);
   REQUIRE(std::abs(often / (16 * once) - 1) < (sketched ? 0.08 : 1e-12));
 }
@@ -364,6 +368,27 @@ TEMPLATE_TEST_CASE("StreamingPca answers from fewer samples than k", "", float, 
   }
   WholePca(support::dense(samples)).check(pca, 3, exact_error<TestType>);
   REQUIRE(pca.explained_variance().tail(3).maxCoeff() < 1e-20);
+}
+
+TEMPLATE_TEST_CASE("StreamingPca resolves a long stream whose variances span 20 decades", "",
+                   double, ComplexDouble) {
+  constexpr Index d = 21;
+  constexpr Index n = 6'000;
+  bp::Random random(1);
+  // X = U·diag(σ)·V* has the scatter σ², which no solver need find.
+  Eigen::VectorXd deviations = Eigen::VectorXd::LinSpaced(d, 1, 0.1);
+  deviations.head(5) << 1e10, 9e9, 1e7, 1e4, 30;
+  const auto right = support::random_orthonormal<TestType>(n, d, random);
+  const support::Dense left =
+      support::dense(support::random_orthonormal<TestType>(d, d, random)) * deviations.asDiagonal();
+  const auto samples = support::narrow<TestType>(support::outer(left, support::dense(right)));
+  bp::StreamingPca<TestType> pca(d, 7, {.center = false});
+  auto shard = pca;
+  pca.update_batch(samples.leftCols(n / 3));
+  shard.update_batch(samples.rightCols(n - n / 3));
+  pca.merge(shard);
+  const Eigen::ArrayXd found = pca.explained_variance() * (n - 1.0);
+  REQUIRE((found / deviations.head(7).array().square() - 1).abs().maxCoeff() < 1e-4);
 }
 
 TEST_CASE("StreamingPca in float keeps its digits where float products would not") {

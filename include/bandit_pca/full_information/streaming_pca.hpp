@@ -51,14 +51,14 @@ class StreamingPca : public detail::Saveable<StreamingPca<ScalarType>> {
     summary_.add_dense(1, nullptr);
   }
 
-  /// A sparse sample, as a column.
   template <detail::SparseOf<Scalar> Source>
   void update(const Source& sample) {
-    if (sample.rows() != dimension() || sample.cols() != 1) {
-      detail::fail("sample must be a column of size ", dimension(), ", but is ", sample.rows(), "x",
+    if (sample.rows() == dimension() && sample.cols() == 1) return add_batch(sample, nullptr);
+    if (sample.cols() != dimension() || sample.rows() != 1) {
+      detail::fail("sample must be a vector of size ", dimension(), ", but is ", sample.rows(), "x",
                    sample.cols());
     }
-    add_batch(sample, nullptr);
+    add_batch(sample.transpose(), nullptr);
   }
 
   /// Takes the columns of a d×n matrix, dense or sparse, as samples. One bad entry refuses all.
@@ -160,7 +160,7 @@ class StreamingPca : public detail::Saveable<StreamingPca<ScalarType>> {
     if (options_.memory || other.options_.memory) {
       detail::fail("merge needs states without a memory, as it cannot tell the samples' order");
     }
-    const auto require_same = [](const char* name, auto own, auto found) {
+    const auto require_same = [](const char* name, const auto& own, const auto& found) {
       if (own != found) detail::fail("merge needs ", name, " to be ", own, ", but it is ", found);
     };
     const auto max_rank = [](const Options& options) {

@@ -78,39 +78,42 @@ template <AnyScalar Scalar, int Bytes>
   }
 }
 
-/// rows ← rows·(I − factor·vv*), for vectors that lie as rows, four registers of them. Complex ones
-/// have their imaginary parts `plane` further on.
+/// rows ← rows·(I − factor·vv*) for every reflection from the last to the first, on vectors that
+/// lie as rows, four registers of them. Complex ones have their imaginary parts in a second such
+/// plane. Each v lies below the diagonal of `mirrors`. One pass ends a reflection and begins the
+/// next.
 template <AnyScalar Scalar, int Bytes>
 [[gnu::always_inline]] inline void reflect_rows(RegisterSize<Bytes> /*bytes*/, double* rows,
-                                                Index plane, Index size, const Scalar* v,
-                                                Scalar factor) {
+                                                Index size, const Matrix<Scalar>& mirrors,
+                                                const Scalar* factors) {
   using Value = typename Register<double, Bytes>::Value;
-  constexpr int parts = real_parts<Scalar>;
+  constexpr int count = 4 * real_parts<Scalar>;
   constexpr Index width = Bytes / sizeof(double);
-  const auto at = [=](Index j, int n) { return rows + n / 4 * plane + (4 * j + n % 4) * width; };
   // The imaginary part of a weight takes each plane to the other, and the second with a minus.
   const auto crossed = [](Scalar weight, int n) { return (n < 4 ? 1 : -1) * std::imag(weight); };
-  Value image[4 * parts] = {};
-  for (Index j = 0; j < size; ++j) {
-    const Scalar weight = factor * v[j];
+  Value image[count] = {};
+  for (Index i = size - 1; i >= 0; --i) {
+    const Scalar* const ending = &mirrors(0, i);
+    const Scalar* const beginning = &mirrors(0, (std::max<Index>)(i - 1, 0));
+    const Scalar factor = i > 0 ? factors[i - 1] : Scalar(0);
+    Value next[count] = {};
+    for (Index j = i; j < size; ++j) {
+      const Scalar back = j > i ? ending[j] : Scalar(0);
+      const Scalar forth = factor * beginning[j];
 #pragma GCC unroll 8
-    for (int n = 0; n < 4 * parts; ++n) {
-      Value entries;
-      std::memcpy(&entries, at(j, n), Bytes);
-      image[n] += entries * std::real(weight);
-      if constexpr (parts == 2) image[n ^ 4] += entries * crossed(weight, n);
+      for (int n = 0; n < count; ++n) {
+        double* const at = rows + (4 * (n / 4 * size + j) + n % 4) * width;
+        Value entries;
+        std::memcpy(&entries, at, Bytes);
+        entries -= image[n] * std::real(back);
+        if constexpr (ComplexScalar<Scalar>) entries -= image[n ^ 4] * crossed(back, n);
+        std::memcpy(at, &entries, Bytes);
+        next[n] += entries * std::real(forth);
+        if constexpr (ComplexScalar<Scalar>) next[n ^ 4] += entries * crossed(forth, n);
+      }
     }
-  }
-  for (Index j = 0; j < size; ++j) {
-    const Scalar weight = v[j];
 #pragma GCC unroll 8
-    for (int n = 0; n < 4 * parts; ++n) {
-      Value entries;
-      std::memcpy(&entries, at(j, n), Bytes);
-      entries -= image[n] * std::real(weight);
-      if constexpr (parts == 2) entries -= image[n ^ 4] * crossed(weight, n);
-      std::memcpy(at(j, n), &entries, Bytes);
-    }
+    for (int n = 0; n < count; ++n) image[n] = next[n];
   }
 }
 

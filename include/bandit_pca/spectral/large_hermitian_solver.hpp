@@ -75,6 +75,11 @@ class LargeHermitianSolver {
   /// All the steps above, for a positive semidefinite matrix with this lower triangle.
   Eigenpairs<Scalar> leading_pairs(const Matrix<Scalar>& lower, Index count) {
     start(lower.rows()) = lower;
+    return leading_pairs(count);
+  }
+
+  /// The same, after `start`.
+  Eigenpairs<Scalar> leading_pairs(Index count) {
     solve();
     Eigenpairs<Scalar> pairs{Matrix<Scalar>(size_, count), values().head(count).cwiseMax(0.0)};
     leading_vectors(pairs.vectors);
@@ -145,10 +150,7 @@ class LargeHermitianSolver {
       const Index count = (std::min)(batch, vectors.cols() - first);
       std::fill_n(rows, real_parts<Scalar> * plane, 0.0);
       tridiagonal_.write_rows(bytes, {&order_(first), static_cast<std::size_t>(count)}, rows);
-      for (Index i = size_ - 2; i >= 0; --i) {
-        reflect_rows(bytes, rows + (i + 1) * batch, plane, size_ - i - 1, &matrix_(i + 1, i),
-                     factors_(i));
-      }
+      reflect_rows(bytes, rows, size_, matrix_, factors_.data());
       for (Index n = 0; n < count; ++n) {
         Scalar* const to = &vectors(0, first + n);
         for (Index i = 0; i < size_; ++i) {

@@ -49,11 +49,10 @@ void write_last_columns(Matrix<Scalar>& block, Matrix<Scalar>& basis) {
 /// reorthogonalisation.
 ///
 /// The start is random, from a fixed seed: a warm one could hide a direction. The values are always
-/// v*Av of the vectors, converged or not.
+/// v*Av of the vectors, converged or not. It stops at residuals of `tolerance` times each value.
 template <AnyScalar Scalar, MatrixProduct<Scalar> Times>
 Eigenpairs<Scalar> leading_eigenpairs(const Times& times, double norm, Matrix<Scalar> basis,
-                                      Index count) {
-  constexpr double tolerance = 1e-10;
+                                      Index count, double tolerance = 1e-10) {
   constexpr double rounding = 1e-14;
   // Only a spectrum without gaps takes so many, and there the values are by then within 0.1%.
   constexpr Index most_steps = 40;

@@ -5,6 +5,7 @@
 #include <bandit_pca/core/archive.hpp>
 #include <bandit_pca/core/magnitude.hpp>
 #include <bandit_pca/kernels/add_scaled.hpp>
+#include <bandit_pca/kernels/column_reflection.hpp>
 #include <bandit_pca/spectral/gram_schmidt.hpp>
 #include <bandit_pca/spectral/large_hermitian_solver.hpp>
 #include <cmath>
@@ -54,32 +55,33 @@ class PivotColumns {
   }
 
   /// Moves what is large in X into G, and leaves GG* + XX* as it is: k steps of the LQ
-  /// factorisation of [G, X], each on the longest row that is left.
-  void take_largest(Eigen::Ref<Matrix<Scalar>> block) {
+  /// factorisation of [G, X], each on the longest row that is left. It stops sooner if X has no
+  /// more energy left than is `harmless`.
+  void take_largest(Eigen::Ref<Matrix<Scalar>> block, double harmless) {
     const Index k = columns_.cols();
-    const Index size = k + block.cols();
-    if (size > mirror_.size()) mirror_.resize(size);
+    if (k + block.cols() > mirror_.size()) mirror_.resize(k + block.cols());
+    Index filled = k;
+    while (filled > 0 && columns_.col(filled - 1).isZero(0)) --filled;
     energies_.setZero();
-    add_energies(columns_.data(), k);
+    add_energies(columns_.data(), filled);
     add_energies(block.data(), block.cols());
     for (Index j = 0; j <= k; ++j) {
-      const auto column = [&](Index i) {
-        return j + i < k ? &columns_(0, j + i) : &block(0, j + i - k);
-      };
+      // The zero columns after the one that is being formed would stay so, and are left out.
+      auto own = columns_.middleCols(j, j < k ? (std::max<Index>)(filled - j, 1) : 0);
       Index pivot = 0;
       double largest = 0;
       for (Index row = 0; row < noise_.size(); ++row) {
         const double energy = energies_.segment<real_parts<Scalar>>(real_parts<Scalar> * row).sum();
         if (j == 0) noise_(row) = (std::max)(rounding * energy, least_energy_kept);
-        if (energy <= noise_(row)) {
-          for (Index i = 0; energy > 0 && i < size - j; ++i) column(i)[row] = 0;
+        if (energy > 0 && energy <= noise_(row)) {
+          own.row(row).setZero();
+          block.row(row).setZero();
         } else if (energy > largest) {
           largest = energy;
           pivot = row;
         }
       }
-      if (j == k || largest == 0) break;
-      reflect(column, size - j, pivot);
+      if (j == k || largest == 0 || reflect(own, block, pivot) <= harmless) break;
     }
     measure();
   }
@@ -131,30 +133,29 @@ class PivotColumns {
     });
   }
 
-  /// Gathers the row `pivot` of so many columns into the first, by a Householder reflection. Leaves
-  /// the energies of the other columns.
-  template <std::invocable<Index> Column>
-  void reflect(Column column, Index count, Index pivot) {
-    auto mirror = mirror_.head(count);
-    for (Index i = 0; i < count; ++i) mirror(i) = Eigen::numext::conj(column(i)[pivot]);
+  /// Gathers the row `pivot` of these columns of G and of X into the first, by a Householder
+  /// reflection. Leaves the energies of the other columns, and returns that of X.
+  double reflect(Eigen::Ref<Matrix<Scalar>> own, Eigen::Ref<Matrix<Scalar>> block, Index pivot) {
+    auto mirror = mirror_.head(own.cols() + block.cols());
+    mirror << own.row(pivot).adjoint(), block.row(pivot).adjoint();
     reals(mirror).normalize();
     const double lead = std::abs(mirror(0));
     mirror(0) += lead > 1e-100 ? mirror(0) / lead : Scalar(1);
     image_.setZero();
+    gather<Scalar>(own, mirror.data(), image_.data());
+    gather<Scalar>(block, mirror.data() + own.cols(), image_.data());
+    reals(image_) /= 1 + lead;
+    add_scaled(own.col(0), -Eigen::numext::conj(mirror(0)), image_);
+
+    image_(pivot) = 0;
+    own.row(pivot).tail(own.cols() - 1).setZero();
+    block.row(pivot).setZero();
     energies_.setZero();
-    vectorised([=, rows = image_.size(), image = image_.data(), sums = energies_.data()] {
-      for (Index i = 0; i < count; ++i) {
-        add_scaled<Scalar>(rows, 1, image, mirror(i) / (1 + lead), column(i));
-      }
-      for (Index i = 0; i < count; ++i) {
-        Scalar* const entries = column(i);
-        add_scaled<Scalar>(rows, 1, entries, -Eigen::numext::conj(mirror(i)), image);
-        if (i == 0) continue;
-        entries[pivot] = 0;
-        const auto* x = reinterpret_cast<const double*>(entries);
-        for (Index row = 0; row < real_parts<Scalar> * rows; ++row) sums[row] += x[row] * x[row];
-      }
-    });
+    deplete<Scalar>(block, mirror.data() + own.cols(), image_.data(), energies_.data());
+    const double left = energies_.sum();
+    deplete<Scalar>(own.rightCols(own.cols() - 1), mirror.data() + 1, image_.data(),
+                    energies_.data());
+    return left;
   }
 
   /// Makes the columns orthogonal, and so the eigenvectors of GG*, by one-sided Jacobi rotations.

@@ -19,7 +19,7 @@ struct ScatterParts {
     if (sparse.size() == 0) return solve_factor(known, count);
     return leading_eigenpairs<Scalar>(
         [this](const Matrix<Scalar>& columns) { return times(columns); },
-        squared_length(factor) + sparse.uncentred_energy(), known, count);
+        squared_length(factor) + sparse.uncentred_energy(), known, count, sketch_tolerance);
   }
 
   /// The product with these columns, where there is no S.
@@ -30,17 +30,26 @@ struct ScatterParts {
   }
 
  private:
+  /// A sketch has fewer digits than this, and the variances get twice as many.
+  static constexpr double sketch_tolerance = 1e-6;
   /// Up to so many rows for each vector, solving for all values is faster than block Lanczos.
   static constexpr Index direct_rows = 32;
 
   [[nodiscard]] Eigenpairs<Scalar> solve_sum(const Matrix<Scalar>& known, Index count) const {
     const Index d = lower.rows();
-    Matrix<Scalar> sum = lower;
-    PanelProduct<Scalar>().add_outer(factor, sum);
-    sparse.add_to(sum);
+    const auto write_sum = [this](Eigen::Ref<Matrix<Scalar>> sum) {
+      for (Index j = 0; j < sum.cols(); ++j)
+        sum.col(j).tail(sum.rows() - j) = lower.col(j).tail(sum.rows() - j);
+      PanelProduct<Scalar>().add_outer(factor, sum);
+      sparse.add_to(sum);
+    };
     if (known.cols() == 0 && d <= direct_rows * (count + 2)) {
-      return LargeHermitianSolver<Scalar>().leading_pairs(sum, count);
+      LargeHermitianSolver<Scalar> solver;
+      write_sum(solver.start(d));
+      return solver.leading_pairs(count);
     }
+    Matrix<Scalar> sum = Matrix<Scalar>::Zero(d, d);
+    write_sum(sum);
     constexpr Index band = 8;
     for (Index left = 0; left < d; left += band) {
       for (Index i = left; i < d; ++i) {

@@ -79,7 +79,7 @@ class SparseBlock {
   }
 
   /// Adds the scatter to a lower triangle.
-  void add_to(Matrix<Scalar>& lower) const {
+  void add_to(Eigen::Ref<Matrix<Scalar>> lower) const {
     if (size() == 0) return;
     for (Index first = 0; const Index end : ends_) {
       for (; first < end; ++first) {

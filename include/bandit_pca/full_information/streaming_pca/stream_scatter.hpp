@@ -179,7 +179,11 @@ class StreamScatter {
   static constexpr Index exact_block = PanelProduct<Scalar>::depth;
   /// The ratio of variances that is left to sums of outer products. They then keep ten digits.
   static constexpr double safe_range = 1e6;
-  /// The same for one sparse sample. A group of larger ones passes `safe_range`, and so enlarges G.
+  /// What shielding leaves of a block may use this part of the range. More shield longer, but less
+  /// often in full.
+  static constexpr double sharing_blocks = 64;
+  /// As `safe_range`, for one sparse sample. A group of larger ones passes `safe_range`, and so
+  /// enlarges G.
   static constexpr double sparse_range = 1e5;
   /// The same for one row of a block, and for all of it, in `float`. They keep four digits at
   /// worst.
@@ -210,11 +214,11 @@ class StreamScatter {
   }
 
   /// Moves to G what of a block is too large for S and F, and measures what is left.
-  Energy shield(PivotColumns<Scalar>& pivots, Eigen::Ref<Matrix<Scalar>> block) const {
+  Energy shield(PivotColumns<Scalar>& pivots, const Eigen::Ref<Matrix<Scalar>>& block) const {
     const Energy energy = pivots.energy_of(block);
-    if (energy.total == 0 || trace_ + energy.total <= safe_range * pivots.least_energy())
-      return energy;
-    pivots.take_largest(block);
+    const double room = safe_range * pivots.least_energy() - trace_;
+    if (energy.total == 0 || energy.total <= room) return energy;
+    pivots.take_largest(block, room / sharing_blocks);
     return pivots.energy_of(block);
   }
 

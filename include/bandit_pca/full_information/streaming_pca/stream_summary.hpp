@@ -30,7 +30,8 @@ class StreamSummary {
     }
     weights_.add_ones(count);
     std::fill_n(queue_weights_.data() + queued_, count, 1.0);
-    if ((queued_ += count) == queue_length) absorb_queue();
+    queued_ += count;
+    if (queued_ == queue_length) absorb_queue();
   }
 
   void add_sparse(const SparseSample<Scalar>& sample, double given_weight) {
@@ -138,7 +139,8 @@ class StreamSummary {
   PooledMean<Scalar> mean_;
   StreamScatter<Scalar> scatter_;
   Matrix<Scalar> queue_;
-  std::array<double, queue_length> queue_weights_{};
+  /// Eigen aligns it, so its sum rounds the same in every copy.
+  Vector<double> queue_weights_ = Vector<double>::Zero(queue_length);
   Index queued_ = 0;
   SparseBlock<Scalar> sparse_;
 };
