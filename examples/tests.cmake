@@ -23,6 +23,9 @@ add_example_test(tomography tomography ARGS --qubits 2 --states 9 EXPECT tomogra
   "likelihood +infidelity #|0.0002|0.003" "BanditPca[^\n]*no +#|10|1000"
   "weight #[^\n]*true 0.700|0.67|0.73" "true 0.300., infidelity #|0|0.01")
 
+add_example_test(ground_state ground_state EXPECT ground_state.png "Stopped after #|3000|15000"
+  "in truth #|0|0.004" "ground energy #|-7.34|-7.25" "first gap +#|0.42|0.54" "fidelity #|0.99|1")
+
 add_example_test(focusing focusing EXPECT focusing.png "BlindBeamformer +#|730|830"
   "BlindBeamformer${skip} +#|7000|14000" "summed${skip} +#|15000|24576" "last pass +#|400|550")
 add_example_test(focusing_mirrors focusing ARGS --mirrors --elements 300 --counts 100 EXPECT

@@ -5,6 +5,9 @@
 // Two things count: the infidelity 1 − |⟨ψ|estimate⟩|², and the copies that said no, which the
 // measurement has thrown far from ψ. BanditEigensolver minimises the first, and BanditPca the
 // second.
+//
+// This suits a device that answers one such question a copy. One that returns all d outcomes of a
+// basis needs about d times fewer copies with ordinary tomography.
 
 #include <algorithm>
 #include <bandit_pca/bandit/bandit_eigensolver.hpp>

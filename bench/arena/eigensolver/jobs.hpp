@@ -80,6 +80,18 @@ struct Job {
     }
     return sum * sum;
   }
+
+  /// Until the limit is this `error`. Without noise, enough to read every unknown a few times.
+  [[nodiscard]] double readings_for(double error) const {
+    return std::max(limit() / error, 4 * unknowns() + 80);
+  }
+
+  [[nodiscard]] Job without_noise() const {
+    Job quiet = *this;
+    quiet.noise = Noise::additive;
+    quiet.amount = 0;
+    return quiet;
+  }
 };
 
 /// The centred digits, a column each, and their principal axes.
@@ -201,7 +213,7 @@ inline std::vector<Job> wide_jobs() {
   };
 }
 
-/// Hard for a loop that stops by `error()`.
+/// Hard for a loop that stops by `error()`. They too set constants.
 inline std::vector<Job> awkward_jobs() {
   using enum Noise;
   using enum Field;

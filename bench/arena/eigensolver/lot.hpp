@@ -1,6 +1,7 @@
 #pragma once
 
 #include <arena/eigensolver/jobs.hpp>
+#include <array>
 #include <bandit_pca/core/random.hpp>
 
 /// Jobs drawn by lot.
@@ -30,9 +31,20 @@ inline VectorXd drawn_powers(Index d, double condition, bandit_pca::Random& rand
   return powers;
 }
 
-/// d is from 2 to 64, k up to 6, and the condition number up to 10⁶, with either end sought. One
-/// job in six has no noise. The others end where their limit is 3e-4, after at most 200,000
-/// readings.
+inline constexpr std::array<std::pair<const char*, Noise>, 9> drawn_noises{{
+    {"none", Noise::additive},
+    {"additive", Noise::additive},
+    {"additive", Noise::additive},
+    {"shots", Noise::shots},
+    {"counts", Noise::counts},
+    {"flicker", Noise::flicker},
+    {"decibels", Noise::decibels},
+    {"exponential", Noise::exponential},
+    {"gaussian", Noise::gaussian},
+}};
+
+/// d is from 2 to 64, k up to 6, and the condition number up to 10⁶, with either end sought. It is
+/// named after its noise, and ends where its limit is 3e-4, after at most 200,000 readings.
 inline Job drawn_job(int seed) {
   using enum Noise;
   constexpr double most_readings = 200'000;
@@ -42,10 +54,9 @@ inline Job drawn_job(int seed) {
     VectorXd gains = drawn_powers(d, log_uniform(2, 1e6, random), random);
     gains /= gains[d - 1];
     gains = random.index(2) == 0 ? VectorXd(-gains) : VectorXd(gains.reverse());
-    const Noise noise = std::array{additive, additive, additive,    shots,   counts,
-                                   flicker,  decibels, exponential, gaussian}[random.index(9)];
+    const auto& [name, noise] = drawn_noises[random.index(std::ssize(drawn_noises))];
     const Field field = random.index(2) == 0 ? Field::real : Field::complex;
-    Job job{"lot " + std::to_string(seed), field, k, 0, gains, noise, 1};
+    Job job{name, field, k, 0, gains, noise, 1};
     job.single_precision = random.index(2) == 0;
     if (gains[k - 1] == gains[k]) continue;
 
@@ -54,11 +65,10 @@ inline Job drawn_job(int seed) {
     if (noise == flicker || noise == decibels) job.amount = std::min(1.0, 1 / std::sqrt(excess));
     if (noise == counts) job.amount = excess;
     if (noise == shots) job.amount = std::min(100.0, std::ceil(excess));
-    if (noise == additive && random.index(3) == 0) job.amount = 0;
-    const double readings = job.limit() / 3e-4;
-    job.readings =
-        static_cast<std::int64_t>(std::max(std::min(readings, 1e9), 2 * job.unknowns() + 40));
-    if (readings <= most_readings) return job;
+    if (job.name == "none") job.amount = 0;
+    if (job.readings_for(3e-4) > most_readings) continue;
+    job.readings = static_cast<std::int64_t>(job.readings_for(3e-4));
+    return job;
   }
 }
 

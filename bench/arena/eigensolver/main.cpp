@@ -1,6 +1,6 @@
-// Compares the error of the final answer with the information limit. See docs/eigensolver.md.
+// Compares the error of the final answer with the limit of pair probes. See docs/eigensolver.md.
 
-#include <arena/eigensolver/play.hpp>
+#include <arena/eigensolver/stops.hpp>
 #include <arena/parallel.hpp>
 #include <cstdio>
 #include <support/command_line.hpp>
@@ -20,9 +20,12 @@ struct Result {
 
 /// A group, or one job of any group.
 std::vector<Job> jobs_named(const std::string& name) {
-  std::string known = "main, held-out, quiet";
-  for (const auto& [group, jobs] :
-       {std::pair{"main", main_jobs()}, {"held-out", held_out_jobs()}, {"quiet", quiet_jobs()}}) {
+  std::string known = "main, wide, awkward, held-out, quiet";
+  for (const auto& [group, jobs] : {std::pair{"main", main_jobs()},
+                                    {"wide", wide_jobs()},
+                                    {"awkward", awkward_jobs()},
+                                    {"held-out", held_out_jobs()},
+                                    {"quiet", quiet_jobs()}}) {
     if (name == group) return jobs;
     for (const Job& job : jobs) {
       if (name == job.name) return {job};
@@ -39,26 +42,23 @@ std::vector<double> errors_at(const std::vector<Run>& runs, std::size_t point) {
   return errors;
 }
 
-/// The shares of all checkpoints at which the truth is over 3 times `error()`, and under a tenth.
-std::pair<double, double> misjudged(const std::vector<Run>& runs) {
-  double bold = 0, shy = 0, all = 0;
+/// The share of all checkpoints at which the truth is over 3 times `error()`.
+double too_low(const std::vector<Run>& runs) {
+  double bold = 0, all = 0;
   for (const Run& run : runs) {
-    for (std::size_t point = 0; point < run.errors.size(); ++point, ++all) {
+    for (std::size_t point = 0; point < run.errors.size(); ++point, ++all)
       bold += run.errors[point] > 3 * run.estimates[point] ? 1 : 0;
-      shy += run.errors[point] < run.estimates[point] / 10 ? 1 : 0;
-    }
   }
-  return {bold / all, shy / all};
+  return bold / all;
 }
 
 void print_table(const std::vector<Result>& results) {
   std::printf(
       "Median error over the limit or, where that is 0, the error itself. Of the solver:\n");
-  std::printf(
-      "its worst seed, and how often error() is 3 times too low, or 10 times too high.\n\n");
+  std::printf("its worst seed, and how often error() is 3 times too low.\n\n");
   std::printf("%-14s %8s", "job", "limit");
   for (const char* name : player_names) std::printf(" %17s", name);
-  std::printf(" %8s %5s %5s\n", "worst", "low", "high");
+  std::printf(" %8s %5s\n", "worst", "low");
   double logs = 0;
   for (const auto& [job, runs] : results) {
     const std::size_t last = checkpoints(job).size() - 1;
@@ -73,9 +73,8 @@ void print_table(const std::vector<Result>& results) {
       }
     }
     const std::vector<double> errors = errors_at(runs[0], last);
-    const auto [bold, shy] = misjudged(runs[0]);
-    std::printf(" %8.2g %4.0f%% %4.0f%%\n", *std::max_element(errors.begin(), errors.end()) / unit,
-                100 * bold, 100 * shy);
+    std::printf(" %8.2g %4.0f%%\n", *std::max_element(errors.begin(), errors.end()) / unit,
+                100 * too_low(runs[0]));
     logs += std::log(examples::median(errors) / unit);
   }
   std::printf("%-23s %17.3g\n", "geometric mean",
@@ -133,20 +132,32 @@ int main(int argc, char** argv) try {
   using namespace arena::eigensolver;
   std::string jobs = "main", picture = "build/eigensolver.png";
   int seeds = 15, first_seed = 0;
-  bool alone = false;
+  bool alone = false, stops = false, noiseless = false;
+  double tolerance = 1e-3;
   Conditions conditions;
-  examples::CommandLine line("Compares the error of the final answer with the information limit.");
-  line.text("--jobs", jobs, "main, held-out, quiet, or the name of one job");
+  examples::CommandLine line("Compares the error of the final answer with the limit.");
+  line.text("--jobs", jobs, "main, wide, awkward, held-out, quiet, lot, or the name of one job");
   line.number("--seeds", seeds, 1, 10'000, "Runs of each learner on each job");
   line.seed(first_seed);
   line.flag("--alone", alone, "Only BanditEigensolver plays");
+  line.flag("--stops", stops, "Judge loops that stop by error(), as --jobs lot always does");
+  line.number("--tolerance", tolerance, 1e-9, 0.1, "The error() at which they stop");
+  line.flag("--noiseless", noiseless, "Take the noise away from named jobs");
   line.number("--glitches", conditions.glitches, 0, 1, "The share of readings that are wild");
   line.number("--in-flight", conditions.in_flight, 1, 65'536, "Probes that await their answers");
   line.picture(picture);
   line.parse(argc, argv);
 
+  std::vector<Job> named = jobs == "lot" ? std::vector<Job>() : jobs_named(jobs);
+  for (Job& job : named) job = noiseless ? job.without_noise() : job;
+  if (stops || named.empty()) {
+    judge_stops(named, conditions, tolerance, first_seed, seeds);
+    return 0;
+  }
+
   std::vector<Result> results;
-  for (const Job& job : jobs_named(jobs)) results.push_back({job});
+  results.reserve(named.size());
+  for (const Job& job : named) results.push_back({job});
   std::vector<std::pair<Result*, std::size_t>> cells;
   for (Result& result : results) {
     for (std::size_t player = 0; player < (alone ? 1 : player_names.size()); ++player) {

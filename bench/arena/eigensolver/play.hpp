@@ -1,5 +1,6 @@
 #pragma once
 
+#include <arena/eigensolver/every_entry.hpp>
 #include <arena/eigensolver/rig.hpp>
 #include <array>
 #include <bandit_pca/bandit/bandit_eigensolver.hpp>
@@ -12,9 +13,9 @@
 /// One run of one learner on one job.
 namespace arena::eigensolver {
 
-enum class Player { eigensolver, bandit_pca, stepping, retrieval, likelihood };
-inline constexpr std::array player_names{"BanditEigensolver", "BanditPca", "PhaseStepping",
-                                         "PhaseRetrieval", "max. likelihood"};
+enum class Player { eigensolver, every_entry, bandit_pca, stepping, retrieval, likelihood };
+inline constexpr std::array player_names{"BanditEigensolver", "every entry",    "BanditPca",
+                                         "PhaseStepping",     "PhaseRetrieval", "max. likelihood"};
 
 /// Faults of the rig. Learners without `ask` always have one probe in flight.
 struct Conditions {
@@ -38,7 +39,7 @@ inline std::vector<double> checkpoints(const Job& job) {
 }
 
 inline bool can_play(Player player, const Job& job) {
-  if (player == Player::eigensolver) return true;
+  if (player == Player::eigensolver || player == Player::every_entry) return true;
   if (player == Player::likelihood) {
     return job.rank == 1 && job.noise == Noise::shots && job.amount == 1;
   }
@@ -46,13 +47,17 @@ inline bool can_play(Player player, const Job& job) {
   return job.rank == 1 && (player != Player::retrieval || job.dimension() <= 256);
 }
 
+/// A learner on its rig.
 template <bp::Learner L>
-Run follow(L learner, const Job& job, const Conditions& conditions, int seed) {
-  Rig<typename L::Scalar> rig(job, conditions.glitches, seed);
-  std::deque<std::pair<bp::Ticket, double>> flying;
-  const auto round = [&] {
+struct Session {
+  Session(L player, const Job& job, const Conditions& conditions, int seed)
+      : learner(std::move(player)),
+        rig(job, conditions.glitches, seed),
+        in_flight(conditions.in_flight) {}
+
+  void round() {
     if constexpr (bp::AskTellLearner<L>) {
-      while (conditions.in_flight > 1 && std::ssize(flying) < conditions.in_flight) {
+      while (in_flight > 1 && std::ssize(flying) < in_flight) {
         const auto probe = learner.ask();
         flying.emplace_back(probe.ticket, rig.loss(probe.direction));
       }
@@ -62,16 +67,26 @@ Run follow(L learner, const Job& job, const Conditions& conditions, int seed) {
       }
     }
     learner.update(rig.loss(learner.predict()));
-  };
+  }
+
+  L learner;
+  Rig<bp::DoubleOf<typename L::Scalar>> rig;
+  int in_flight;
+  std::deque<std::pair<bp::Ticket, double>> flying;
+};
+
+template <bp::Learner L>
+Run follow(Session<L> session, const Job& job) {
+  const L& learner = session.learner;
   Run run;
   for (const double point : checkpoints(job)) {
-    while (static_cast<double>(learner.rounds()) < point) round();
+    while (static_cast<double>(learner.rounds()) < point) session.round();
     if constexpr (requires { learner.eigenvectors(); }) {
-      run.errors.push_back(rig.error(learner.eigenvectors()));
-      run.estimates.push_back(learner.error());
+      run.errors.push_back(session.rig.error(learner.eigenvectors()));
     } else {
-      run.errors.push_back(rig.error(learner.best()));
+      run.errors.push_back(session.rig.error(learner.best()));
     }
+    if constexpr (requires { learner.error(); }) run.estimates.push_back(learner.error());
   }
   return run;
 }
@@ -79,10 +94,14 @@ Run follow(L learner, const Job& job, const Conditions& conditions, int seed) {
 template <bp::AnyScalar Scalar>
 Run play_over(Player player, const Job& job, const Conditions& conditions, int seed) {
   const Index d = job.dimension();
-  const auto with = [&](auto learner) { return follow(std::move(learner), job, conditions, seed); };
+  const auto with = [&](auto learner) {
+    return follow(Session(std::move(learner), job, conditions, seed), job);
+  };
   switch (player) {
     case Player::eigensolver:
       return with(bp::BanditEigensolver<Scalar>(d, job.rank, {.seed = seed}));
+    case Player::every_entry:
+      return with(EveryEntry<Scalar>(d, job.rank));
     case Player::bandit_pca:
       return with(bp::BanditPca<Scalar>(d, {.seed = seed}));
     case Player::stepping:

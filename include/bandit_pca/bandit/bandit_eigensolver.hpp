@@ -225,7 +225,7 @@ class BanditEigensolver
     if (guard_.shared().shifted()) return after_shift(gain, expected);
     if (stage_ != Stage::whole) {
       if (rows_.count()) review();
-    } else if (guard_.shared().bursting()) {
+    } else if (guard_.shared().bursting() && whole_.error()) {
       hand_back();
     }
   }

@@ -103,6 +103,8 @@ class SecondOpinion {
   static constexpr double longest_tail = 10;
   /// More lets more of a long tail in, and more glitches with it.
   static constexpr double size_share = 0.1;
+  /// From this many readings the share grows too, so that in the end every true size gets in.
+  static constexpr double share_growth = 1e5;
   static constexpr int sizes = 16;
 
   /// The last reading of its kind, with a residual of 0 unless it was capped.
@@ -129,7 +131,7 @@ class SecondOpinion {
   bool affordable(double standard) {
     double& squares = squares_[std::clamp(std::ilogb(standard), 0, sizes - 1)];
     squares += standard * standard;
-    return squares < size_share * readings_;
+    return squares < size_share * readings_ * std::sqrt(1 + readings_ / share_growth);
   }
 
   /// True outliers depend on the probe's gain or, where the other readings tell of another matrix,

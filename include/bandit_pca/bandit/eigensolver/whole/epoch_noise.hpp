@@ -30,9 +30,11 @@ class EpochNoise {
     });
     const double typical = (std::max)(ratios.quantile(0.75), first ? 0.0 : 1.0);
     for_each_scatter(epoch, [&](const Entry& entry, Scatter scatter) {
-      // A glitch may pass among a few readings whose forecast is poor.
+      // A glitch may pass among a few readings, or where their forecast is poor.
       const double most = scatter.explained_by(typical * entry.noise + step_ * step_);
-      if (scatter.freedom < few) scatter.squares = (std::min)(scatter.squares, most);
+      const bool poor =
+          !first && matrix.forecast_variance(entry.i, entry.j, entry.tilt) > entry.noise;
+      if (scatter.freedom < few || poor) scatter.squares = (std::min)(scatter.squares, most);
       curve_.add(level(matrix, entry), scatter);
     });
     curve_.refit(step_);
@@ -67,9 +69,9 @@ class EpochNoise {
       matrix.set_variance(i, i, (std::max)(matrix.variance(i, i), curve_(matrix.gain(i))));
   }
 
-  /// The same where there is a little noise too, though far less than a step.
-  [[nodiscard]] double rounding_variance(const MatrixEstimate<Scalar>& matrix, Index i) const {
-    const bool coarse = step_ < matrix.range() && 16 * curve_(matrix.gain(i)) < step_ * step_;
+  /// The same for any gain, where there is noise but too little to smooth out the steps.
+  [[nodiscard]] double rounding_variance(const MatrixEstimate<Scalar>& matrix) const {
+    const bool coarse = step_ < matrix.range() && 4 * curve_.variance(0.5) < step_ * step_;
     return coarse ? step_ * step_ / 12 : 0;
   }
 
@@ -132,10 +134,10 @@ class EpochNoise {
     repeatable_ = balance > 0;
   }
 
-  /// Twins may tie without any rounding, once their entry is 0. Different tilts do not.
+  /// Without noise or rounding, twins tie once their entry is 0. Different tilts do not.
   void find_step(const MatrixEstimate<Scalar>& matrix, const Epoch<parts>& epoch, double otherwise,
                  bool first) {
-    const Tally::Change change = epoch.style().dither ? Tally::tilted : Tally::twin;
+    const Tally::Change change = epoch.style().dither && repeatable_ ? Tally::tilted : Tally::twin;
     Octaves steps;
     double balance = 0;
     for (const Entry& entry : epoch.entries()) {

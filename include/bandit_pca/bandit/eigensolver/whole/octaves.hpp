@@ -10,23 +10,26 @@ namespace bandit_pca::detail {
 class Octaves {
  public:
   void add(double value) {
-    ++counts_[std::clamp(std::ilogb(value + 1e-200) + middle, 0, 2 * middle - 1)];
+    const int octave = std::clamp(std::ilogb(value + 1e-200) + middle, 0, 2 * middle - 1);
+    ++counts_[octave];
+    values_[octave] = value;
     ++total_;
   }
 
   [[nodiscard]] bool empty() const { return total_ == 0; }
 
-  /// The middle of the octave that this share of them does not pass.
+  /// A number of the octave that this share of them does not pass, or 0 if there are none.
   [[nodiscard]] double quantile(double share) const {
     int octave = 0;
     for (double left = share * total_; (left -= counts_[octave]) > 0;) ++octave;
-    return std::ldexp(std::sqrt(2.0), octave - middle);
+    return values_[octave];
   }
 
  private:
-  static constexpr int middle = 128;
+  static constexpr int middle = 64;
 
   std::array<int, 2 * std::size_t{middle}> counts_{};
+  std::array<double, 2 * std::size_t{middle}> values_{};
   int total_ = 0;
 };
 

@@ -79,10 +79,11 @@ class EpochPlanner {
   static constexpr double least_gap = 2;
   /// A column that is in doubt is read down to this share of `planned_doubt`.
   static constexpr double overshoot = 0.8;
-  /// Of the readings across the cut: what the pairs of leaders get, to be sorted out, and what a
-  /// column gets alone, so that its gain stays fresh.
+  /// Of the readings across the cut: what the pairs of leaders get, to be sorted out; what a leader
+  /// gets alone, for its eigenvalue; and what another column does, so that its gain stays fresh.
   static constexpr double inner_share = 0.04;
-  static constexpr double alone_share = 0.006;
+  static constexpr double leader_share = 0.016;
+  static constexpr double other_share = 0.003;
   /// See `VarianceCurve::design`. A smaller tilt would let small errors of the gains count.
   static constexpr double tilt_caution = 0.01;
   static constexpr double least_tilt = 0.005;
@@ -197,7 +198,8 @@ class EpochPlanner {
                               double budget) const {
     const Index k = matrix.rank();
     if (entry.alone())
-      return alone_share * columns_[entry.i].readings + (entry.i == k || entry.i + 1 == k ? 1 : 0);
+      return (entry.i < k ? leader_share : other_share) * columns_[entry.i].readings +
+             (entry.i == k || entry.i + 1 == k ? 1 : 0);
     return entry.j < k ? inner_share * budget / static_cast<double>(parts * k * (k - 1)) : 0;
   }
 

@@ -47,7 +47,7 @@ class Tally {
       const double step = std::abs(reading.gain - last_gain_);
       ++follows_[change];
       equal_[change] += step == 0 ? 1 : 0;
-      step_ = step_ > 0 && (step == 0 || step_ < step) ? step_ : step;
+      if (step > 0 && (change == twin || step_ == 0)) step_ = step;
     }
     last_gain_ = reading.gain;
     last_slope_ = reading.slope;
@@ -59,7 +59,7 @@ class Tally {
   /// The readings that followed such a change, and those of them that equalled the one before.
   [[nodiscard]] double follows(Change change) const { return follows_[change]; }
   [[nodiscard]] double equal(Change change) const { return equal_[change]; }
-  /// The least change from one reading to the next, or 0.
+  /// The last change between twins or, failing that, the first of any kind. Otherwise 0.
   [[nodiscard]] double step() const { return step_; }
   /// Whether different probes all read the same, so that rounding may have hidden the entry.
   [[nodiscard]] bool constant() const {
@@ -104,8 +104,11 @@ class Tally {
   [[nodiscard]] double own_noise(double noise, const Measured& offset) const {
     Scatter own = scatter();
     if (own.freedom + 2 == count()) {
-      const double misfit = mean() - offset.value;
-      own.squares += misfit * misfit * (noise / (noise / count() + offset.variance));
+      const Sums& sum = sums();
+      const double share = sum.slopes / sum.slope_squares;
+      const double weight = sum.count - share * sum.slopes;
+      const double misfit = (sum.residuals - share * sum.products) / weight - offset.value;
+      own.squares += misfit * misfit * (noise / (noise / weight + offset.variance));
       ++own.freedom;
     }
     return own.squares > own.explained_by(noise) ? own.squares / own.freedom : noise;

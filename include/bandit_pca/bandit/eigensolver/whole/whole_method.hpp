@@ -86,7 +86,7 @@ class WholeMethod {
   /// Of the gain of column i.
   [[nodiscard]] double standard_error(Index i) const {
     if (epochs_ < 2 || finding_ != Finding::agrees) return std::numeric_limits<double>::infinity();
-    return std::hypot(std::sqrt(matrix_.variance(i, i) + noise_.rounding_variance(matrix_, i)),
+    return std::hypot(std::sqrt(matrix_.variance(i, i) + noise_.rounding_variance(matrix_)),
                       matrix_.repulsion(i));
   }
 
@@ -106,7 +106,8 @@ class WholeMethod {
             .tails = least_tails + tails_a_skew * (std::max)(0.0, std::abs(skew_) - chance_skew),
             .height = noise_.curve().height(gain),
             .range = range_,
-            .largest_signal = range_};
+            .largest_signal = range_,
+            .skewed = std::abs(skew_) > 2 * chance_skew};
   }
 
   /// `screened` is the residual as that guard lets it pass.
