@@ -120,10 +120,10 @@ def fit_streaming(library, samples, k, feed=BATCH):
     return directions, variances, rank
 
 
-def timed(fit, *arguments, seconds=0.6):
-    """The least processor time of as many calls as fit in these seconds, and what `fit` returns."""
+def timed(fit, *arguments, seconds=0.6, calls=2):
+    """The least processor time of at least so many calls and seconds, and what `fit` returns."""
     times = []
-    while not times or sum(times) < seconds:
+    while len(times) < calls or sum(times) < seconds:
         start = time.process_time()
         result = fit(*arguments)
         times.append(time.process_time() - start)
@@ -208,7 +208,7 @@ def judge_on_streams(libraries):
             ("StreamingPca in float", fit_streaming, libraries[0], samples.astype(np.float32)),
             ("IncrementalPCA, batches of 100", fit_incremental, samples),
         ):
-            seconds, (directions, stated, rank) = timed(fit, *arguments, k, seconds=0)
+            seconds, (directions, stated, rank) = timed(fit, *arguments, k, seconds=0, calls=1)
             held = (centred @ directions.T).var(axis=0, ddof=1)
             print(
                 f"  {name}: {verdict(held, stated, batch)}, rank {rank}, {seconds / count * 1e6:.1f} us a sample"

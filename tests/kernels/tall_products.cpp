@@ -75,12 +75,13 @@ TEMPLATE_TEST_CASE("The panel products match plain ones", "", double, ComplexDou
   }
 }
 
-TEMPLATE_TEST_CASE("widen copies every entry and sums its square", "", ALL_SCALARS) {
+TEMPLATE_TEST_CASE("The wide passes reach every entry", "", ALL_SCALARS) {
   bp::Random random(1);
   for (Index size = 1; size < 150; ++size) {
     const bp::Vector<TestType> entries = random.normal_matrix<TestType>(size, 1);
     bp::Vector<bp::DoubleOf<TestType>> copy(size);
-    const double sum = bp::detail::widen<true>(entries.data(), size, copy.data());
+    bp::detail::widen(entries.data(), size, copy.data());
+    const double sum = bp::detail::wide_squared_length(entries.data(), size);
     REQUIRE(support::distance(support::dense(copy), support::dense(entries)) == 0);
     REQUIRE(std::abs(sum / copy.squaredNorm() - 1) < support::tolerance<TestType>);
   }

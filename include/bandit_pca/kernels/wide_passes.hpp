@@ -44,17 +44,14 @@ double wide_squared_length(const Scalar* entries, Index count) {
   return total;
 }
 
-/// Copies contiguous entries to double precision. If it `Measures`, returns their Σ|x|².
-template <bool Measures, AnyScalar Scalar>
-double widen(const Scalar* entries, Index count, DoubleOf<Scalar>* target) {
-  double total = 0;
-  with_widest_registers([&](auto bytes) {
+/// Copies contiguous entries to double precision.
+template <AnyScalar Scalar>
+void widen(const Scalar* entries, Index count, DoubleOf<Scalar>* target) {
+  vectorised([=] {
     const auto* __restrict from = reinterpret_cast<const RealOf<Scalar>*>(entries);
     auto* __restrict to = reinterpret_cast<double*>(target);
-    for (Index i = 0, size = real_parts<Scalar> * count; i < size; ++i) to[i] = from[i];
-    if constexpr (Measures) total = sum_squares(bytes, entries, count);
+    for (Index i = 0; i < real_parts<Scalar> * count; ++i) to[i] = from[i];
   });
-  return total;
 }
 
 }  // namespace bandit_pca::detail

@@ -64,14 +64,14 @@ bool is_small_square(double square) {
   return is_finite(square) && square < max_sample_entry<Scalar> * max_sample_entry<Scalar>;
 }
 
-/// Copies one sample to `target` and checks it. Nearly all are cleared by their sum of squares
-/// there, and only the rest go through `workspace`.
+/// Copies one sample to `target` and checks it. Nearly all are cleared by their sum of squares,
+/// and only the rest go through `workspace`.
 template <AnyScalar Scalar, ExpressionOf<Scalar> Source, AnyScalar Wide>
 void place_sample(const Source& sample, Wide* target, Vector<Wide>& workspace) {
   auto column = Vector<Wide>::Map(target, workspace.size());
   if constexpr (Source::IsVectorAtCompileTime && InMemory<Source, Scalar>) {
-    if (sample.size() == column.size() && sample.innerStride() == 1 &&
-        is_small_square<Scalar>(widen<true>(sample.derived().data(), sample.size(), target))) {
+    if (sample.size() == column.size() && is_small_square<Scalar>(sample.matrix().squaredNorm())) {
+      column = sample.matrix().template cast<Wide>();
       return;
     }
   }
@@ -141,8 +141,7 @@ class Batch<Scalar, Source> {
       if (const Index stride = samples_.colStride(); samples_.rowStride() == 1) {
         const Index runs = stride == rows ? 1 : count;
         for (Index t = 0; t < runs; ++t) {
-          widen<false>(samples_.data() + (first + t) * stride, rows * count / runs,
-                       columns + t * rows);
+          widen(samples_.data() + (first + t) * stride, rows * count / runs, columns + t * rows);
         }
         return read_ahead(first + count, count, 0, (std::min)(rows, ahead_rows));
       }
