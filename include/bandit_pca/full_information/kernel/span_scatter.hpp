@@ -2,6 +2,7 @@
 
 #include <Eigen/Jacobi>
 #include <bandit_pca/core/archive.hpp>
+#include <bandit_pca/spectral/hermitian_solver.hpp>
 #include <bandit_pca/spectral/leading_eigenpairs.hpp>
 
 namespace bandit_pca::detail {
