@@ -2,7 +2,7 @@ find_package(Catch2 REQUIRED)
 
 add_library(test_support OBJECT support/allocations.cpp support/dense.cpp support/main.cpp)
 target_link_libraries(test_support PUBLIC bandit_pca_own Catch2::Catch2)
-target_include_directories(test_support PUBLIC .)
+target_include_directories(test_support PUBLIC . ../bench)
 target_compile_definitions(test_support PUBLIC
   CATCH_MAJOR=${Catch2_VERSION_MAJOR}
   EIGEN_RUNTIME_NO_MALLOC

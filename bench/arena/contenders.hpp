@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bandit_pca/bandit/bandit_pca.hpp>
 #include <bandit_pca/bandit/log_det_omd.hpp>
 #include <bandit_pca/baselines/phase_retrieval.hpp>
@@ -23,6 +24,9 @@ struct Setting {
   std::int64_t horizon;
   /// r: the mean of ‖L‖²_F, plus dσ².
   double squared_frobenius;
+  /// Where readings can be wild, a baseline gets them clipped to the range of the sound ones.
+  double least = -bp::max_loss;
+  double most = bp::max_loss;
 };
 
 enum class Kind {
@@ -69,12 +73,14 @@ class Player {
   using Feedback = double;
 
   Player(const Contender& contender, const Setting& setting, bp::Seed seed)
-      : learner_(make(contender, setting, seed)) {}
+      : learner_(make(contender, setting, seed)), setting_(setting) {}
 
   const Action& predict() {
     return std::visit([](auto& learner) -> const Action& { return learner.predict(); }, learner_);
   }
   void update(double loss) {
+    if (!std::holds_alternative<bp::BanditPca<S>>(learner_))
+      loss = std::clamp(loss, setting_.least, setting_.most);
     std::visit([=](auto& learner) { learner.update(loss); }, learner_);
   }
   [[nodiscard]] Action best() const {
@@ -119,6 +125,7 @@ class Player {
   }
 
   Any learner_;
+  Setting setting_;
 };
 
 }  // namespace arena

@@ -14,6 +14,7 @@ struct Choices {
   bool quick = false;
   int seeds = 16;
   int first_seed = 0;
+  int threads = all_cores();
   std::vector<std::string> scenarios;
   std::vector<std::string> learners;
   std::string csv = "build/arena.csv";
@@ -42,15 +43,18 @@ bool plays(const Contender& contender, const Scenario& scenario, const Choices& 
 }
 
 /// Fills in every figure.
-void play(std::vector<Cell>& cells, int first_seed) {
+void play(std::vector<Cell>& cells, const Choices& choices) {
   std::vector<std::pair<Cell*, int>> runs;
   for (Cell& cell : cells) {
     for (int k = 0; k < std::ssize(cell.figures); ++k) runs.emplace_back(&cell, k);
   }
-  in_parallel(runs.size(), [&](std::size_t run) {
-    const auto [cell, k] = runs[run];
-    cell->figures[k] = cell->scenario->run(cell->contender, first_seed + k);
-  });
+  in_parallel(
+      runs.size(),
+      [&](std::size_t run) {
+        const auto [cell, k] = runs[run];
+        cell->figures[k] = cell->scenario->run(cell->contender, choices.first_seed + k);
+      },
+      choices.threads);
 }
 
 void run(const Choices& choices) {
@@ -73,7 +77,7 @@ void run(const Choices& choices) {
   // Opened to append first, so that a bad path shows now, and a run cut short loses no old results.
   if (!std::ofstream(choices.csv, std::ios::app))
     throw std::runtime_error("cannot write " + choices.csv);
-  play(cells, choices.first_seed);
+  play(cells, choices);
   print_table(cells, selected, names);
   print_stationary_means(cells, selected, names);
   std::ofstream csv(choices.csv);
@@ -98,6 +102,7 @@ int main(int argc, char** argv) try {
   app.add_flag("--quick", choices.quick, "Two seeds, and no long scenarios: under a minute");
   line.number("--seeds", choices.seeds, 2, 10'000, "Runs of each learner in each scenario");
   line.number("--first-seed", choices.first_seed, 0, 1'000'000'000, "The seed of the first run");
+  line.number("--threads", choices.threads, 1, 1024, "Runs at once");
   app.add_option("--scenarios", choices.scenarios, "Only these scenarios or groups")
       ->delimiter(',')
       ->check(CLI::IsMember(scenarios));

@@ -245,8 +245,9 @@ Scenario on_an_axis() {
 }
 
 std::vector<Scenario> detectors() {
-  const auto misread = [](std::string name, const Meter& meter) {
-    return metered("detectors", std::move(name), {16, 100'000, 1.16}, meter);
+  const auto misread = [](std::string name, const Meter& meter, double zero = 0) {
+    return metered("detectors", std::move(name), {16, 100'000, 1.16, zero - 1.3, zero + 0.3},
+                   meter);
   };
   const Schedule hum = [](std::int64_t t) {
     return Levels{1, 0, 5 * std::cos(std::numbers::pi * (t % 200) / 100)};
@@ -258,7 +259,7 @@ std::vector<Scenario> detectors() {
   return {misread("no-glitches", glitching(0, 0)),
           misread("glitches-3", glitching(0.01, 3)),
           misread("glitches-100", glitching(0.01, -100)),
-          misread("dropouts", dropping_out(0.003, -100)),
+          misread("dropouts", dropping_out(0.003, -100), -100),
           misread("gain-falls", changing_gain(20'000, 1e-8)),
           targets("detectors", "hum", 0.01, hum, 16),
           on_an_axis(),

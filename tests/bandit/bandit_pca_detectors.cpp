@@ -1,4 +1,4 @@
-// The readings that rigs really give. Figures are medians over seeds.
+// The readings that rigs really give. Figures are upper quantiles over seeds.
 
 #include <bandit/rig.hpp>
 #include <deque>
@@ -41,15 +41,16 @@ struct Bench {
   bp::BanditPca<Scalar> learner;
 };
 
+/// The figure that nine runs in ten do not exceed.
 template <bp::AnyScalar Scalar = double>
-double median_of(int seeds, Index d, const std::function<double(Bench<Scalar>&)>& figure) {
+double upper_decile(int seeds, Index d, const std::function<double(Bench<Scalar>&)>& figure) {
   std::vector<double> figures;
   for (int seed = 0; seed < seeds; ++seed) {
     Bench<Scalar> bench(d, seed);
     figures.push_back(figure(bench));
   }
   std::ranges::sort(figures);
-  return figures[seeds / 2];
+  return figures[(9 * seeds - 1) / 10];
 }
 
 }  // namespace
@@ -70,7 +71,7 @@ TEST_CASE("BanditPca never unlearns from rare clicks, and knows their rate", "[l
 
 TEST_CASE("BanditPca learns from clicks over read noise", "[long]") {
   const double noise = GENERATE(1e-6, 0.01);
-  CHECK(median_of<double>(5, 16, [=](auto& bench) {
+  CHECK(upper_decile<double>(20, 16, [=](auto& bench) {
           bench.play(2'000'000,
                      [&](double power) { return bench.click(power) + noise * bench.normal(); });
           return bench.error();
@@ -78,7 +79,7 @@ TEST_CASE("BanditPca learns from clicks over read noise", "[long]") {
 }
 
 TEST_CASE("BanditPca prefers rare bursts to a steady direction of less mean power", "[long]") {
-  CHECK(median_of<double>(11, 8, [](auto& bench) {
+  CHECK(upper_decile<double>(20, 8, [](auto& bench) {
           const Eigen::VectorXd steady = bench.rig.orthogonal();
           bench.rig.play(bench.learner, 1'000'000, [&](double power, const auto& w) {
             return bench.chance(0.003) ? -4 / 0.003 * power : -std::norm(steady.dot(w));
@@ -91,7 +92,7 @@ TEMPLATE_TEST_CASE("glitches and dropouts less than double the regret", "[long]"
                    ComplexFloat) {
   using B = Bench<TestType>;
   const auto regret = [](const std::function<double(B&, double)>& warp) {
-    return median_of<TestType>(5, 16, [&](B& bench) {
+    return upper_decile<TestType>(20, 16, [&](B& bench) {
       return bench.play(100'000, [&](double power) { return warp(bench, bench.clean(power)); });
     });
   };
@@ -117,11 +118,11 @@ TEMPLATE_TEST_CASE("a target on an axis is found in 4d rounds", "", double, Comp
   CHECK(missed <= 10);
 }
 
-TEST_CASE("a fall of the gain costs no more than a fresh start") {
+TEST_CASE("a fall of the gain costs no more than a fresh start", "[long]") {
   const double fresh =
-      median_of<double>(3, 16, [](auto& bench) { return bench.play_clean(40'000); });
+      upper_decile<double>(20, 16, [](auto& bench) { return bench.play_clean(40'000); });
   for (const double gain : {1e-3, 1e-8}) {
-    CHECK(median_of<double>(3, 16, [=](auto& bench) {
+    CHECK(upper_decile<double>(20, 16, [=](auto& bench) {
             bench.play_clean(20'000);
             return bench.play(40'000, [&](double power) { return gain * bench.clean(power); });
           }) < 1.2 * fresh);
@@ -130,20 +131,20 @@ TEST_CASE("a fall of the gain costs no more than a fresh start") {
 
 TEST_CASE("BanditPca learns from a few whole counts") {
   const auto [counts, allowed] = GENERATE(std::pair(5.0, 0.05), std::pair(3.0, 0.07));
-  CHECK(median_of<ComplexDouble>(5, 32, [full = counts](auto& bench) {
+  CHECK(upper_decile<ComplexDouble>(20, 32, [full = counts](auto& bench) {
           bench.play(20'000, [=](double power) { return -std::round(full * power); });
           return bench.error();
         }) < allowed);
 }
 
 TEST_CASE("hum costs far less than white noise of its power", "[long]") {
-  const double hum = median_of<double>(5, 16, [](auto& bench) {
+  const double hum = upper_decile<double>(20, 16, [](auto& bench) {
     return bench.play(200'000, [&](double power) {
       const double phase = 2 * std::numbers::pi * bench.learner.rounds() / 200;
       return 0.01 * bench.normal() - power + 5 * std::cos(phase);
     });
   });
-  const double white = median_of<double>(5, 16, [](auto& bench) {
+  const double white = upper_decile<double>(20, 16, [](auto& bench) {
     return bench.play(200'000,
                       [&](double power) { return std::sqrt(12.5) * bench.normal() - power; });
   });
@@ -242,15 +243,16 @@ TEST_CASE("a counter that falls to nothing leaves the answer") {
 }
 
 TEST_CASE("BanditPca learns from whole counts under slight read noise") {
-  CHECK(median_of<ComplexDouble>(5, 32, [](auto& bench) {
+  const double noise = GENERATE(0.001, 0.02);
+  CHECK(upper_decile<ComplexDouble>(20, 32, [=](auto& bench) {
           bench.play(20'000,
-                     [&](double power) { return 0.001 * bench.normal() - std::round(5 * power); });
+                     [&](double power) { return noise * bench.normal() - std::round(5 * power); });
           return bench.error();
         }) < 0.1);
 }
 
 TEST_CASE("BanditPca leaves a direction whose rare penalties outweigh its gain", "[long]") {
-  CHECK(median_of<double>(3, 8, [](auto& bench) {
+  CHECK(upper_decile<double>(20, 8, [](auto& bench) {
           const Eigen::VectorXd risky = bench.rig.orthogonal();
           bench.rig.play(bench.learner, 1'000'000, [&](double power, const auto& w) {
             return bench.clean(power / 2) +
@@ -286,4 +288,130 @@ TEST_CASE("a target on an axis is found with answers that come late") {
     missed += bench.error() > 0.1 ? 1 : 0;
   }
   CHECK(missed <= 3);
+}
+
+TEST_CASE("a target on an axis is found as soon though three probes in ten are discarded") {
+  const double noise = GENERATE(0.0, 1e-3);
+  int missed = 0;
+  for (int seed = 0; seed < 100; ++seed) {
+    Bench<> bench(64, seed);
+    bench.rig.target.setUnit(bench.rig.random.index(64));
+    while (bench.learner.rounds() < 6 * 64) {
+      (void)bench.learner.predict();
+      if (bench.chance(0.3))
+        bench.learner.discard();
+      else
+        bench.play(1, [&](double power) { return noise * bench.normal() - power; });
+    }
+    missed += bench.error() > 0.1 ? 1 : 0;
+  }
+  CHECK(missed <= 5);
+}
+
+TEST_CASE("glitches that begin late cost no more than twice those from the start", "[long]") {
+  const auto worst = [](int onset) {
+    double regret = 0;
+    for (int seed = 0; seed < 32; ++seed) {
+      Bench<> bench(8, seed);
+      regret = std::max(regret, bench.play(600'000, [&](double power) {
+        return bench.clean(power) -
+               (bench.learner.rounds() >= onset && bench.chance(0.01) ? 100 : 0);
+      }));
+    }
+    return regret;
+  };
+  CHECK(worst(300'000) < 2 * worst(0));
+}
+
+TEST_CASE("glitches in a fifth of the readings, from the first on, do not pass for noise") {
+  const double size = GENERATE(100.0, -100.0);
+  int missed = 0;
+  for (int seed = 0; seed < 100; ++seed) {
+    Bench<> bench(8, seed);
+    bench.play(10'000,
+               [&](double power) { return bench.clean(power) + (bench.chance(0.2) ? size : 0); });
+    missed += bench.error() > 0.1 ? 1 : 0;
+  }
+  CHECK(missed <= 3);
+}
+
+TEST_CASE("the smallest readings may come among the largest glitches") {
+  const double rate = GENERATE(0.01, 0.1, 0.3);
+  for (int seed = 0; seed < 100; ++seed) {
+    Bench<float> bench(3, seed);
+    bench.play(2000, [&](double power) {
+      if (!bench.chance(rate)) return 1e-140 * bench.clean(power);
+      return bench.chance(0.5) ? bp::max_loss : -bp::max_loss;
+    });
+    CAPTURE(rate, seed);
+    REQUIRE(bench.learner.basis().isUnitary(1e-4F));
+    if (rate < 0.05) CHECK(bench.error() < 0.1);
+  }
+}
+
+TEST_CASE("after a long block BanditPca goes back to its answer, and need not learn it again") {
+  const auto regret = [](int rounds_before) {
+    return upper_decile<double>(20, 16, [=](auto& bench) {
+      bench.play_clean(rounds_before);
+      bench.play(rounds_before / 5, [&](double) { return bench.clean(0); });
+      return bench.play_clean(20'000);
+    });
+  };
+  CHECK(regret(20'000) < regret(0));
+}
+
+TEST_CASE("outages with read noise cost little more than the readings that they take") {
+  const auto error = [](int dark) {
+    return upper_decile<double>(20, 16, [=](auto& bench) {
+      bench.play(6000, [&](double power) {
+        return 0.01 * bench.normal() - (bench.learner.rounds() % 300 >= 300 - dark ? 0 : power);
+      });
+      return bench.error();
+    });
+  };
+  CHECK(error(40) < 2 * error(0));
+}
+
+TEMPLATE_TEST_CASE("a sound rig responds by the time that best() is good, and a stale one never",
+                   "", double, ComplexFloat) {
+  const Index d = GENERATE(4, 16, 48);
+  const double noise = GENERATE(0.0, 0.03, 0.3);
+  int late = 0;
+  for (int seed = 0; seed < 20; ++seed) {
+    CAPTURE(d, noise, seed);
+    Bench<TestType> sound(d, seed);
+    // In a few dimensions the answer can be good before any proof is possible.
+    while (sound.error() > 0.01 || sound.learner.rounds() < 300 + 20'000 * noise * noise)
+      sound.play(8, [&](double power) { return noise * sound.normal() - power; });
+    late += sound.learner.health().responds ? 0 : 1;
+
+    Bench<TestType> stale(d, seed);
+    double last = 0;
+    for (int stage = 0; stage < 50; ++stage) {
+      stale.play(100,
+                 [&](double power) { return noise * stale.normal() - std::exchange(last, power); });
+      REQUIRE_FALSE(stale.learner.health().responds);
+    }
+  }
+  CAPTURE(d, noise);
+  CHECK(late <= 1);
+}
+
+TEST_CASE("health counts what the detector did") {
+  Bench<> bench(8, 0);
+  bench.play_clean(5000);
+  CHECK(bench.learner.health().responds);
+  bench.play(5000, [&](double power) {
+    return bench.learner.rounds() % 100 == 0 ? 50 : bench.clean(power);
+  });
+  CHECK(std::abs(bench.learner.health().glitches - 50) <= 2);
+  bench.play(100, [&](double) { return bench.clean(0); });
+  CHECK_FALSE(bench.learner.health().responds);
+  bench.play_clean(100);
+  CHECK(std::abs(bench.learner.health().skipped - 100) <= 5);
+  CHECK(bench.learner.health().recalibrations == 0);
+  bench.play(1000, [&](double power) { return 7 + bench.clean(power); });
+  CHECK(bench.learner.health().recalibrations == 1);
+  CHECK(bench.learner.health().responds);
+  CHECK(bench.learner.health().saturated == 0);
 }

@@ -1,4 +1,4 @@
-#include <bandit_pca/bandit/parts/hub_sampler.hpp>
+#include <bandit_pca/bandit/pca/hub_sampler.hpp>
 #include <support/catch.hpp>
 #include <support/dense.hpp>
 

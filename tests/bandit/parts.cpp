@@ -1,10 +1,10 @@
-#include <bandit_pca/bandit/parts/forgetting.hpp>
-#include <bandit_pca/bandit/parts/incumbent.hpp>
-#include <bandit_pca/bandit/parts/probe_noise.hpp>
-#include <bandit_pca/bandit/parts/rate.hpp>
-#include <bandit_pca/bandit/parts/retest.hpp>
-#include <bandit_pca/bandit/parts/rival_search.hpp>
-#include <bandit_pca/bandit/parts/warm_up.hpp>
+#include <bandit_pca/bandit/pca/forgetting.hpp>
+#include <bandit_pca/bandit/pca/incumbent.hpp>
+#include <bandit_pca/bandit/pca/probe_noise.hpp>
+#include <bandit_pca/bandit/pca/rate.hpp>
+#include <bandit_pca/bandit/pca/retest.hpp>
+#include <bandit_pca/bandit/pca/rival_search.hpp>
+#include <bandit_pca/bandit/pca/warm_up.hpp>
 #include <support/catch.hpp>
 
 namespace {
@@ -161,35 +161,34 @@ TEST_CASE("probes go wide only where that buys more information for its regret")
 }
 
 TEST_CASE("a retest passes only if the direction repeats and the hub does not") {
-  using Verdict = bp::detail::Retest::Verdict;
-  const auto verdict = [](double hub_loss, double weak_loss, double pair_loss) {
+  const int lost = GENERATE(0, 2, 9);
+  const auto passes = [&](double hub_loss, double weak_loss) {
     bp::detail::Retest retest;
     retest.start(hub_tilted, -1, 0, 100);
     CHECK_FALSE(retest.ready(101));
-    Verdict last = Verdict::open;
-    while (retest.due()) {
-      const auto probe = retest.draw();
-      last = retest.add(probe, !probe.alone()      ? pair_loss
-                               : probe.pair.i == 0 ? hub_loss
-                                                   : weak_loss);
+    bool passed = false;
+    for (int round = 100; retest.due(round); ++round) {
+      const auto probe = retest.draw(round);
+      if (round >= 100 + lost)
+        passed = retest.add(probe, probe.pair.i == 0 ? hub_loss : weak_loss) ==
+                 bp::detail::Retest::Outcome::passed;
     }
-    return last;
+    return passed;
   };
-  CHECK(verdict(0, -2, 0) == Verdict::signal);
-  CHECK(verdict(0, 0, -2) == Verdict::signal);
-  CHECK(verdict(0, 0, 0) == Verdict::glitch);
-  CHECK(verdict(-2, -2, -2) == Verdict::shift);
+  CHECK(passes(0, -2));
+  CHECK_FALSE(passes(0, 0));
+  CHECK_FALSE(passes(-2, -2));
 }
 
 TEST_CASE("the incumbent holds against an equal hub, and yields to a better one") {
   const auto readings_held = [](double excess) {
     bp::Random random;
     bp::detail::Incumbent<double> incumbent(2);
-    incumbent.hold(Eigen::Vector2d(1, 0).data(), 0.01);
+    incumbent.hold(Eigen::Vector2d(1, 0).data(), 0.01, 100);
     int count = 0;
     for (; incumbent.holds() && count < 100'000; ++count) {
       incumbent.hub_read(random.normal());
-      incumbent.add(excess + random.normal(), 1);
+      REQUIRE_FALSE(incumbent.add(excess + random.normal(), 1));
     }
     return count;
   };

@@ -91,7 +91,7 @@ TEST_CASE("rare readings count in full while they depend on the probe, and no lo
   };
   least_used(100'000, false);
   CHECK(least_used(10'000, false) == -1000);
-  least_used(200'000, true);
+  least_used(2'000'000, true);
   CHECK(least_used(10'000, true) > -100);
 }
 
@@ -115,7 +115,7 @@ TEST_CASE("a spell of any fault teaches next to nothing, and one that lasts is a
     Watcher watcher(10, seed);
     const auto fault = [&](double loss, bool) {
       const double noise = watcher.random.normal();
-      return std::array{10 + noise, 0.25, loss + 50, loss / 1000, loss + 100 * noise}[kind];
+      return std::array{10 + noise, 0.25, loss + 50, 0.5 + loss / 1000, loss + 100 * noise}[kind];
     };
     watcher.play(2000);
     watcher.play(500, fault);

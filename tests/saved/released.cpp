@@ -161,6 +161,11 @@ TEST_CASE("released states load with the same values, and go on without a dip") 
       const double tolerance = bp::ComplexScalar<typename L::Scalar> ? 1e-3 : 1e-6;
       check_same(Values::of(learner, folder), then, folder.dimension, tolerance);
       if constexpr (requires { learner.in_flight(); }) CHECK(learner.in_flight() == 1);
+      if constexpr (requires { learner.open_tickets(); }) {
+        L answered = learner;
+        answered.tell(learner.open_tickets(), {0});
+        CHECK(answered.rounds() == learner.rounds() + 1);
+      }
       INFO("with its working state rebuilt");
       check_same(Values::of(support::rebuilt(learner), folder), then, folder.dimension, tolerance);
     };

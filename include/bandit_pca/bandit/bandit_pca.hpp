@@ -1,13 +1,13 @@
 #pragma once
 
-#include <bandit_pca/bandit/parts/hub_descent.hpp>
-#include <bandit_pca/bandit/parts/incumbent.hpp>
-#include <bandit_pca/bandit/parts/retest.hpp>
-#include <bandit_pca/bandit/parts/tail_audit.hpp>
+#include <bandit_pca/bandit/pca/hub_descent.hpp>
+#include <bandit_pca/bandit/pca/incumbent.hpp>
+#include <bandit_pca/bandit/pca/retest.hpp>
+#include <bandit_pca/bandit/pca/tail_audit.hpp>
 #include <bandit_pca/bandit/start.hpp>
 #include <bandit_pca/core/learner.hpp>
 #include <bandit_pca/core/saved_state.hpp>
-#include <bandit_pca/readings/glitch_guard.hpp>
+#include <bandit_pca/detector/held_readings.hpp>
 #include <bandit_pca/readings/loss_estimate.hpp>
 #include <bandit_pca/readings/probes_in_flight.hpp>
 #include <cstdint>
@@ -26,8 +26,8 @@ struct BanditPcaOptions {
 /// Finds the unit vector with the lowest loss from one number a try, in O(d) a round, with nothing
 /// to tune. Shifting or scaling the losses does not change its play.
 ///
-/// `HubDescent` does the learning. This class stands between it and the detector: it screens the
-/// readings, and checks guesses, finds and old answers. It has evidence but no theorem:
+/// `HubDescent` does the learning, on the readings that `Detector` lets through. This class joins
+/// the two, and checks guesses, finds and old answers. It has evidence but no theorem:
 /// docs/bandit-pca.md gives the method.
 template <AnyScalar S = double>
 class BanditPca : public detail::Saveable<BanditPca<S>>,
@@ -80,19 +80,22 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
   /// infinite until there have been enough readings to tell.
   [[nodiscard]] LossEstimate best_loss() const {
     const detail::RunningMean& loss = incumbent_.holds() ? incumbent_.loss() : descent_.hub_loss();
-    const detail::Expectation at_hub = expect_hub();
+    const detail::Expected at_hub = expect_hub();
     if (loss.count() < 2) return {at_hub.loss, std::numeric_limits<double>::infinity()};
     const double noise =
-        at_hub.deviation / std::sqrt(loss.count()) + guard_.resolution().step() / loss.count();
+        at_hub.deviation / std::sqrt(loss.count()) + detector_.changes().step() / loss.count();
     const double gap = descent_.gap();
     // The hub is still improving, by a part of the regret that it now pays a round.
     // The zero may have moved too, which its latest prediction shows.
     const double moved = (std::max)(0.0, std::abs(at_hub.loss - loss.mean()) - at_hub.deviation);
     const double lag = incumbent_.holds() ? 0 : exploration() * gap / 2 + moved;
     // Capped readings may be the signal, if they make up a fair part of the gap.
-    const double tail = guard_.withheld(gap / 16 / (at_hub.deviation + 1e-9 * gap + 1e-300));
+    const double tail =
+        detector_.tails().withheld(gap / 16 / (at_hub.deviation + 1e-9 * gap + 1e-300));
     return {loss.mean() + tail, std::hypot(noise, lag, tail)};
   }
+
+  [[nodiscard]] Health health() const { return detector_.health(); }
 
   /// The eigenvectors of the density matrix, in no order.
   [[nodiscard]] Matrix<Scalar> basis() const { return descent_.system().vectors(); }
@@ -110,19 +113,19 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
  private:
   using HubProbe = detail::HubProbe;
   using Kind = HubProbe::Kind;
+  using Verdict = detail::Detector::Verdict;
   using Flight = detail::ProbesInFlight<BanditPca, HubProbe, Probe>;
   friend Flight;
   using Flight::pending_, Flight::probe_, Flight::rounds_, Flight::tickets_;
 
   /// A gain of this many deviations is retested. Less would retest the ordinary finds of a start.
   static constexpr double retest_size = 20;
+  /// Until the readings respond, each time the run grows e-fold. Each costs a gap of regret.
+  static constexpr double scouts_for_response = 16;
   /// Until the reading has changed this often, it stirs the basis whenever it has stood still for
   /// so many rounds a direction. More would stir away what rare clicks have taught.
   static constexpr double few_changes = 8;
   static constexpr double rounds_to_stir = 3;
-
-  /// The longest outage that it sits out, in rounds a direction.
-  static constexpr double rounds_to_wait = 30;
 
   static Index checked(Index dimension, const Options& options) {
     if (options.memory) detail::require_between("memory", *options.memory, 1, 1e300);
@@ -139,7 +142,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
   [[nodiscard]] double usual_strength() const { return 10 * static_cast<double>(dimension()); }
   [[nodiscard]] const Scalar* hub() const { return descent_.column(descent_.hub()); }
   [[nodiscard]] double exploration() const { return descent_.weights().exploration(); }
-  [[nodiscard]] detail::Expectation expect_hub() const {
+  [[nodiscard]] detail::Expected expect_hub() const {
     return descent_.expect({.pair = {descent_.hub(), descent_.hub(), {}}});
   }
 
@@ -153,7 +156,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
   }
 
   EIGEN_ALWAYS_INLINE void draw(HubProbe& probe, Action& direction) {
-    const bool checking = warm_up_.trying_guess() || retest_.due() || incumbent_.holds();
+    const bool checking = warm_up_.trying_guess() || retest_.due(rounds_) || incumbent_.holds();
     if (checking && draw_check(probe, direction)) return;
     descent_.draw(random_, probe, direction);
   }
@@ -162,8 +165,8 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
   [[gnu::noinline]] bool draw_check(HubProbe& probe, Action& direction) {
     if (warm_up_.trying_guess()) {
       probe = warm_up_.draw(descent_.hub(), dimension(), random_);
-    } else if (retest_.due()) {
-      probe = retest_.draw();
+    } else if (retest_.due(rounds_)) {
+      probe = retest_.draw(rounds_);
     } else if (warm_up_.done() && incumbent_.due(random_)) {
       probe = {.kind = Kind::incumbent};
     } else {
@@ -181,70 +184,79 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
   /// rotation.
   EIGEN_ALWAYS_INLINE void learn(const HubProbe& probe, double loss) {
     if (!warm_up_.done() || probe.is_check()) return learn_from_check(probe, loss);
-    const detail::Expectation expected = descent_.expect(probe);
-    const double residual = guard_.screen(loss, expected);
-    if (incumbent_.holds() && probe.kind != Kind::scout)
-      incumbent_.hub_read(expected.loss + residual);
-    if ((guard_.outlier() || unvaried_) && interrupts(probe, loss, residual)) return;
+    const detail::Expected expected = descent_.expect(probe);
+    const Verdict verdict = detector_.check(loss, expected);
+    if (verdict != Verdict::use || !held_.empty()) return settle(verdict, probe, loss);
+    use(probe, loss, expected);
+  }
+
+  [[gnu::noinline]] void settle(Verdict verdict, const HubProbe& probe, double loss) {
+    held_.settle(verdict, probe, loss, [&](const HubProbe& sound, double reading) {
+      use(sound, reading, descent_.expect(sound));
+    });
+    if (verdict == Verdict::recalibrate) recalibrate();
+  }
+
+  EIGEN_ALWAYS_INLINE void use(const HubProbe& probe, double loss,
+                               const detail::Expected& expected) {
+    const double residual = detector_.screen(loss, expected);
+    if (incumbent_.holds() && probe.kind != Kind::scout) incumbent_.hub_read(loss);
+    if ((detector_.tails().last().outlier || unvaried_) && interrupts(probe, loss, residual))
+      return;
     step(probe, residual);
   }
 
   EIGEN_ALWAYS_INLINE void step(const HubProbe& probe, double residual) {
     if (probe.kind == Kind::scout) audit_.scouted();
-    if (descent_.step(probe, residual, guard_.capped())) refresh();
+    if (descent_.step(probe, residual, detector_.tails().last().capped)) refresh();
   }
 
   [[gnu::noinline]] void refresh() {
+    const double evidence = descent_.evidence();
     const bool restart = descent_.forget(tickets_.delay(descent_.unrefreshed()),
                                          [&] { return incumbent_.overlap(hub()) < 0.5; });
-    if (restart) incumbent_.hold(hub(), exploration());
+    if (restart) incumbent_.hold(hub(), exploration(), evidence);
     reweigh();
     incumbent_.review(hub(), exploration());
     // An answer from before bursts were known to be true was learned from capped readings.
-    if (guard_.bursting()) incumbent_.release();
-    if (guard_.resolution().shrunk()) recalibrate();
+    if (detector_.tails().bursting()) incumbent_.release();
   }
 
   void reweigh() {
-    guard_.limit_memory((std::max)(64.0, descent_.evidence()));
-    descent_.reweigh(guard_, audit_.share(rounds_), random_);
+    double scouting = detector_.tails().bursting() ? 0 : audit_.share(rounds_);
+    if (!detector_.health().responds)
+      scouting += scouts_for_response / static_cast<double>(rounds_ + 1);
+    descent_.reweigh(detector_, scouting, random_);
+    detector_.set_spans(descent_.patience(), (std::max)(usual_strength(), descent_.evidence()));
   }
 
   /// Deals with a reading that is out of the ordinary, and tells whether that takes the step's
   /// place.
   [[gnu::noinline]] bool interrupts(const HubProbe& probe, double loss, double residual) {
-    const detail::Expectation expected = descent_.expect(probe);
+    const detail::Tails& tails = detector_.tails();
+    const detail::Expected expected = descent_.expect(probe);
     const double whole = loss - expected.loss;
-    if (guard_.outlier())
-      audit_.add(guard_, probe.kind == Kind::scout, whole, expected.swing, rounds_);
-    unvaried_ = unvaried_ && guard_.resolution().changes() < few_changes;
-    const bool find = -whole > (std::max)(expected.swing, retest_size * expected.deviation);
-    if (guard_.shifted()) {
-      if (shift_lasts()) recalibrate();
-    } else if (unvaried_ && sees_nothing(expected.swing)) {
+    if (tails.last().outlier)
+      audit_.add(tails.last(), probe.kind == Kind::scout, whole, expected.range, rounds_);
+    unvaried_ = unvaried_ && detector_.changes().count() < few_changes;
+    const bool find = -whole > (std::max)(expected.range, retest_size * expected.deviation);
+    if (unvaried_ && sees_nothing(expected.range)) {
       stir(probe, loss);
     } else if (find && !probe.alone() && retest_.ready(rounds_)) {
-      retest_.start(probe, loss - whole / 2, guard_.capped() ? 0 : residual, rounds_);
+      retest_.start(probe, loss - whole / 2, tails.last().capped ? 0 : residual, rounds_);
     } else {
       return false;
     }
     return true;
   }
 
-  /// A detector may only have dropped out. Waiting for it costs a settled hub little.
-  [[nodiscard]] bool shift_lasts() const {
-    const double wait =
-        (std::min)(rounds_to_wait * dimension(), dimension() / (exploration() + 1e-9));
-    return guard_.resolution().shrunk() || guard_.run() > wait;
-  }
-
   [[nodiscard]] bool stands_still() const {
-    return guard_.resolution().unchanged() > rounds_to_stir * dimension();
+    return detector_.changes().unchanged() > rounds_to_stir * dimension();
   }
 
-  [[nodiscard]] bool sees_nothing(double swing) const {
-    if (!guard_.resolution().varied()) return swing == 0;
-    return stands_still() && descent_.diagonal().range() <= guard_.resolution().step() / 2;
+  [[nodiscard]] bool sees_nothing(double range) const {
+    if (!detector_.changes().varied()) return range < detail::least_change;
+    return stands_still() && descent_.diagonal().range() <= detector_.changes().step() / 2;
   }
 
   /// Readings that do not vary are no evidence. After a few sweeps, the probes get ever denser.
@@ -255,19 +267,15 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
   }
 
   [[gnu::noinline]] void learn_from_check(const HubProbe& probe, double loss) {
-    using Verdict = detail::Retest::Verdict;
     if (!warm_up_.done()) {
       warm_up_.add(probe, loss, descent_.hub());
       if (warm_up_.done()) end_warm_up(warm_up_.verdict(dimension()));
     } else if (probe.kind == Kind::retest) {
-      const Verdict verdict = retest_.add(probe, loss);
-      if (verdict == Verdict::glitch) step(retest_.probe(), retest_.residual());
-      if (verdict == Verdict::shift && !guard_.capped()) recalibrate();
-      if (verdict == Verdict::signal) adopt(retest_.probe());
-    } else if (incumbent_.holds()) {
-      detail::Expectation expected = expect_hub();
-      expected.mark = 1;
-      incumbent_.add(expected.loss + guard_.screen(loss, expected), expected.deviation);
+      const auto outcome = retest_.add(probe, loss);
+      if (outcome == detail::Retest::Outcome::passed) adopt(retest_.probe());
+      if (outcome == detail::Retest::Outcome::failed) step(retest_.probe(), retest_.residual());
+    } else if (incumbent_.holds() && incumbent_.add(loss, expect_hub().deviation)) {
+      return_to_incumbent();
     }
   }
 
@@ -275,6 +283,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
   void warm_up_with(double strength) {
     warm_up_ = detail::WarmUp(dimension() > 1 ? strength : 0);
     descent_.level_shifted();
+    held_.clear();
   }
 
   void start_from(Index i, double strength) {
@@ -290,13 +299,16 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
     start_from(retest_.whole() ? probe.pair.i : probe.pair.j, dimension());
   }
 
+  /// The old answer has proved better than the hub, as when a blocked beam is back.
+  void return_to_incumbent() {
+    detail::reflect_onto(incumbent_.direction().data(), descent_.hub(),
+                         descent_.system().vectors());
+    incumbent_.compare_anew();
+    start_from(descent_.hub(), (std::max)(usual_strength(), incumbent_.evidence()));
+  }
+
   void recalibrate() {
-    incumbent_.hold(hub(), exploration());
-    // After a spell in which the detector was stuck, the old answer is still a column.
-    const bool lost = incumbent_.holds() && descent_.evidence() < usual_strength();
-    for (Index i = 0; lost && i < dimension(); ++i) {
-      if (incumbent_.overlap(descent_.column(i)) > 0.5) return start_from(i, usual_strength());
-    }
+    incumbent_.hold(hub(), exploration(), descent_.evidence());
     warm_up_with(descent_.evidence());
   }
 
@@ -306,9 +318,10 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
     // Only a hub that leads as it did before keeps all of its evidence.
     if (descent_.evidence() > 0 && std::abs(lead - gap) > gap / 3)
       found.evidence = (std::min)(found.evidence, usual_strength());
+    if (incumbent_.holds() && !found.leads()) descent_.target_lost();
     // A detector that is stuck tells nothing of its noise.
     if (warm_up_.range() == 0) found.deviation = expect_hub().deviation;
-    guard_.restart(found.hub, found.deviation > 0 ? 0 : std::abs(lead), warm_up_.range());
+    detector_.restart(found.hub, found.deviation > 0 ? 0 : std::abs(lead), warm_up_.range());
     unvaried_ = true;
     descent_.start(found);
     reweigh();
@@ -317,7 +330,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
   friend class detail::Archive;
   friend class detail::Saveable<BanditPca>;
   static constexpr std::string_view saved_name = "BanditPca";
-  static constexpr detail::Versions saved_versions{.learned = 2, .working = 1};
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 2};
   [[nodiscard]] detail::Shape shape() const { return {dimension()}; }
   static std::int64_t least_saved(detail::Shape shape) {
     return std::int64_t{shape.dimension} * shape.dimension;
@@ -330,7 +343,7 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
     } else {
       archive(descent_, warm_up_, incumbent_, unvaried_, probe_, pending_, action_, random_,
               rounds_, tickets_);
-      archive.working([&] { archive(guard_, retest_, audit_); });
+      archive.working([&] { archive(detector_, held_, retest_, audit_); });
     }
     if (!archive.loading()) return;
     const auto check = [&](const HubProbe& probe) {
@@ -339,10 +352,11 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
     check(probe_);
     check(retest_.probe());
     tickets_.for_each(check);
+    held_.for_each(check);
     archive.require(descent_.in_range());
     archive.require(detail::is_count(rounds_) && (dimension() > 1 || !warm_up_.trying_guess()));
     if (archive.version() == 1 || archive.rebuilding()) {
-      guard_.restart(expect_hub().loss);
+      detector_.restart(expect_hub().loss);
       reweigh();
       // That closed the open batches.
       archive.require(descent_.in_range());
@@ -362,7 +376,8 @@ class BanditPca : public detail::Saveable<BanditPca<S>>,
   }
 
   detail::HubDescent<Scalar> descent_;
-  detail::GlitchGuard guard_;
+  detail::Detector detector_;
+  detail::HeldReadings<HubProbe> held_;
   detail::WarmUp warm_up_;
   detail::Retest retest_;
   detail::TailAudit audit_;

@@ -8,9 +8,16 @@
 
 namespace bandit_pca::detail {
 
+/// Readings that differ by less are the same. Its square is still far from underflow.
+inline constexpr double least_change = 1e-150;
+
 /// Watches the changes from one reading to the next, which tell of the detector whatever the probe.
 class Changes {
  public:
+  /// What is this many times smaller is negligible. Less sees a smaller fall of the gain, and takes
+  /// more of a learner's progress for one.
+  static constexpr double fine = 16;
+
   /// Starts after this `reading`. `step` is a change that was seen without noise, and `jump` any
   /// large one, or 0.
   explicit Changes(double reading = 0, double step = 0, double jump = 0)
@@ -20,18 +27,10 @@ class Changes {
   /// One that is not `trusted` teaches nothing.
   EIGEN_ALWAYS_INLINE bool add(double reading, double deviation, bool trusted) {
     const double change = std::abs(reading - std::exchange(last_, reading));
-    ++unchanged_;
-    // A detector that is coarser than its noise stands still by right.
-    const bool lively = deviation > step_ && varied();
-    if (change == 0) return lively;
-    unchanged_ = 0;
-    const bool still = lively && change < still_share * usual_;
-    if (!trusted) return still;
-    if (rung * change > jump_) climb(change);
-    if (++count_ <= 3) return start(change, deviation);
-    step_ = (std::min)(step_growth * step_, change);
-    usual_ *= usual_steps[static_cast<int>(change < usual_)];
-    return still;
+    if (change <= usual_ / fine || !trusted || count_ < 3 || change > far_rung * largest_)
+      return add_unusual(change, deviation, trusted);
+    learn(change);
+    return false;
   }
 
   /// Whether any reading has differed from the one before.
@@ -42,9 +41,9 @@ class Changes {
   [[nodiscard]] double count() const { return count_; }
 
   /// Whether the readings are far finer than this deviation.
-  [[nodiscard]] bool analogue(double deviation) const {
-    return varied() && fine * step_ < deviation;
-  }
+  [[nodiscard]] bool analogue(double deviation) const { return varied() && 4 * step_ < deviation; }
+  /// Whether most of this deviation is due to a few large changes, and not to the usual ones.
+  [[nodiscard]] bool dwarfed_by(double deviation) const { return deviation > 2 * fine * usual_; }
 
   /// The least recent change: one count of a counter, and next to nothing on an analogue detector.
   [[nodiscard]] double step() const { return step_; }
@@ -60,24 +59,36 @@ class Changes {
   static constexpr double step_growth = 1.02;
   /// With these steps, up and down, `usual_` settles where a fifth of the changes are below it.
   static constexpr std::array<double, 2> usual_steps{1.01, 0.961};
-  /// Of `usual_`. More sees a smaller fall of the gain, later.
-  static constexpr double still_share = 0.25;
-  /// In steps of a deviation. A counter that is finer seldom repeats its extreme by chance.
-  static constexpr double fine = 8;
   /// A change this many times smaller than the jump is noise. On an analogue detector there are
   /// changes of every size, and the jump climbs down them to nothing.
   static constexpr double rung = 3;
-  /// A change this many times the largest so far starts the climb again, from there.
-  static constexpr double new_range = 8;
+  /// The same for a change far above the usual ones. One this many times the largest so far starts
+  /// the climb again.
+  static constexpr double far_rung = 8;
 
-  void climb(double change) {
-    jump_ = (std::min)(jump_, change);
-    if (change > new_range * largest_) jump_ = largest_ = change;
+  EIGEN_ALWAYS_INLINE void learn(double change) {
+    unchanged_ = 0;
+    ++count_;
+    if (change < jump_ && (change > fine * usual_ ? far_rung : rung) * change > jump_)
+      jump_ = change;
+    step_ = (std::min)(step_growth * step_, change);
+    usual_ *= usual_steps[static_cast<int>(change < usual_)];
   }
 
-  /// One glitch makes two changes, so until the third they may not exceed the deviation.
-  bool start(double change, double deviation) {
-    usual_ = count_ == 1 ? change : (std::min)(usual_, change);
+  [[gnu::noinline]] bool add_unusual(double change, double deviation, bool trusted) {
+    // A detector that is coarser than its noise stands still by right.
+    const bool lively = varied() && deviation > step_;
+    unchanged_ = change < least_change ? unchanged_ + 1 : 0;
+    if (change < least_change) return lively;
+    const bool still = lively && fine * change < usual_ && !dwarfed_by(deviation);
+    if (!trusted) return still;
+    if (change > far_rung * largest_) jump_ = largest_ = change;
+    if (count_ >= 3) {
+      learn(change);
+      return still;
+    }
+    // One glitch makes two changes, so until the third they may not exceed the deviation.
+    usual_ = ++count_ == 1 ? change : (std::min)(usual_, change);
     step_ = count_ < 3 && deviation > 0 ? (std::min)(usual_, deviation) : usual_;
     return false;
   }

@@ -35,25 +35,19 @@ class Detector {
 
   EIGEN_ALWAYS_INLINE Verdict check(double reading, const Expected& expected) {
     const bool still = changes_.add(reading, expected.deviation, !out());
-    const bool far = is_outlier(reading, expected) && is_far(reading - expected.loss, expected);
-    const bool far_spell = far_.add(far);
-    const bool still_spell = still_.add(still);
+    const double residual = reading - expected.loss;
     response_.add(reading, expected);
-    if (reading <= lowest_) add_lowest(reading, expected);
-    if (++unreviewed_ >= period_) review();
-    if (!far && !still_.suspected() && held_ + outage_ == 0) return Verdict::use;
-    return judge(far || far_.suspected() || (still && still_.suspected()),
-                 far_spell || still_spell);
+    if (++unreviewed_ >= period_ || watching_ || still || reading <= lowest_ ||
+        std::abs(residual) > outlying * expected.deviation)
+      return judge(reading, still, expected);
+    return Verdict::use;
   }
 
   /// The residual to learn from.
   EIGEN_ALWAYS_INLINE double screen(double reading, const Expected& expected) {
     double residual = reading - expected.loss;
-    if (is_outlier(reading, expected)) {
-      const double size =
-          std::abs(residual) / (std::max)(scale(expected), 1e-100 * std::abs(residual));
-      residual = tails_.add_outlier(residual, size, expected);
-      health_.glitches += static_cast<int>(tails_.last().capped);
+    if (std::abs(residual) > outlying * expected.deviation) {
+      residual = screen_large(residual, expected);
     } else {
       tails_.add_ordinary(expected);
     }
@@ -98,61 +92,83 @@ class Detector {
  private:
   /// In deviations. Lower catches smaller glitches, and biases skewed noise more.
   static constexpr double outlying = 3.5;
-  /// An outlier is not far within these shares of the range and of the learner's doubt. Lower sees
-  /// slighter faults, and takes a learner's own lag for one.
-  static constexpr double range_share = 0.0625;
-  static constexpr double doubt_share = 0.3;
-  /// In readings.
+  /// Of the range. A smaller deviation is the learner's own error, and changes by leaps.
+  static constexpr double negligible = 1.0 / 256;
+  /// In readings. More is steadier, and hides an outage for longer after a large residual.
   static constexpr double recent_window = 32;
+  /// The readings between reviews grow to this many.
   static constexpr int longest_period = 128;
+  /// The changes after which a deviation is first doubted.
+  static constexpr double first_doubt = 64;
 
-  [[nodiscard]] double scale(const Expected& expected) const {
-    return (std::max)(expected.deviation, changes_.step());
-  }
-
-  [[nodiscard]] bool is_outlier(double reading, const Expected& expected) const {
-    return std::abs(reading - expected.loss) > outlying * scale(expected);
+  [[gnu::noinline]] Verdict judge(double reading, bool still, const Expected& expected) {
+    // An analogue detector gives the same extreme twice only at the end of its range.
+    health_.saturated +=
+        static_cast<int>(reading == lowest_ && changes_.analogue(expected.deviation));
+    lowest_ = (std::min)(lowest_, reading);
+    const bool far = is_far(reading - expected.loss, expected);
+    // Without noise, or between bursts, a reading may stand still just where it was expected.
+    still = still && std::abs(reading - expected.loss) > expected.deviation / Changes::fine &&
+            expected.deviation > negligible * expected.range && !tails_.bursting();
+    const bool far_spell = far_.add(far);
+    const bool spell = still_.add(still) || far_spell;
+    outage_ = far_.alarm() || still_.alarm() ? outage_ + 1 : 0;
+    if (unreviewed_ >= period_) review();
+    const bool doubtful = out() || far || far_.suspected() || (still && still_.suspected());
+    const bool hold = doubtful && !spell && held_ < most_held;
+    const int unsettled = std::exchange(held_, hold ? held_ + 1 : 0) + 1;
+    watching_ = hold || !far_.quiet() || !still_.quiet();
+    if (hold) return Verdict::hold;
+    if (!out() && !miscalibrated(expected)) return Verdict::use;
+    health_.skipped += unsettled;
+    if (out() && static_cast<double>(outage_) <= patience_) return Verdict::skip;
+    ++health_.recalibrations;
+    return Verdict::recalibrate;
   }
 
   /// A large residual that the learner was given has moved its expectation before its deviation.
   /// The next are then its own doing, and to hold them would keep it from finding its way back.
   [[nodiscard]] bool is_far(double residual, const Expected& expected) const {
-    return std::abs(residual) >
-           (std::max)({range_share * expected.range, doubt_share * expected.doubt,
-                       outlying * std::sqrt(recent_variance_)});
+    const double deviation = (std::max)({expected.deviation, changes_.step(),
+                                         negligible * expected.range, std::sqrt(recent_variance_)});
+    return std::abs(residual) > (std::max)(outlying * deviation, tails_.burst_deviation());
   }
 
-  /// An analogue detector gives the same extreme twice only at the end of its range.
-  [[gnu::noinline]] void add_lowest(double reading, const Expected& expected) {
-    const bool again = std::exchange(lowest_, reading) == reading;
-    health_.saturated += static_cast<int>(again && changes_.analogue(expected.deviation));
+  /// Glitches that were frequent from the start can pass for noise, and hide all response. Each
+  /// time that it says so, it waits twice as long for the next.
+  bool miscalibrated(const Expected& expected) {
+    // A learner that gives no range has no response tested.
+    if (changes_.count() < next_doubt_ || expected.range == 0 || response_.responds() ||
+        tails_.bursting() || !changes_.dwarfed_by(expected.deviation))
+      return false;
+    next_doubt_ *= 2;
+    return true;
   }
 
-  [[gnu::noinline]] void review() {
+  void review() {
     far_.review(unreviewed_);
     still_.review(unreviewed_);
     unreviewed_ = 0;
     period_ = (std::min)(period_ + 2, longest_period);
   }
 
-  [[gnu::noinline]] Verdict judge(bool doubtful, bool spell) {
-    outage_ = far_.alarm() || still_.alarm() ? outage_ + 1 : 0;
-    if ((doubtful || out()) && !spell && held_ < most_held) {
-      ++held_;
-      return Verdict::hold;
+  /// A counter's step is no outlier, however small the deviation.
+  [[gnu::noinline]] double screen_large(double residual, const Expected& expected) {
+    const double scale = (std::max)(
+        {expected.deviation, changes_.coarse_step(expected.range), 1e-100 * std::abs(residual)});
+    if (std::abs(residual) <= outlying * scale) {
+      tails_.add_ordinary(expected);
+      return residual;
     }
-    const int settled = std::exchange(held_, 0) + 1;
-    if (!out()) return Verdict::use;
-    health_.skipped += settled;
-    if (static_cast<double>(outage_) <= patience_) return Verdict::skip;
-    ++health_.recalibrations;
-    return Verdict::recalibrate;
+    const double kept = tails_.add_outlier(residual, std::abs(residual) / scale, expected);
+    health_.glitches += static_cast<int>(tails_.last().capped);
+    return kept;
   }
 
   friend class Archive;
   void fields(Archive& archive) {
     archive(changes_, far_, still_, response_, tails_, recent_variance_, lowest_, patience_,
-            outage_, held_, unreviewed_, period_);
+            next_doubt_, outage_, held_, unreviewed_, period_, watching_);
     for (std::int64_t* count :
          {&health_.glitches, &health_.skipped, &health_.saturated, &health_.recalibrations}) {
       archive(*count);
@@ -171,12 +187,15 @@ class Detector {
   /// Of the residuals that `screen` gave.
   double recent_variance_ = 0;
   double lowest_ = 0;
+  double next_doubt_ = first_doubt;
   double patience_ = 0;
   /// The readings since the outage began, and those that await their verdict.
   std::int64_t outage_ = 0;
   int held_ = 0;
   int unreviewed_ = 0;
-  int period_ = 2;
+  int period_ = 8;
+  /// Whether even an ordinary reading must be judged.
+  bool watching_ = false;
 };
 
 }  // namespace bandit_pca::detail

@@ -7,13 +7,14 @@ struct Expected {
   double loss = 0;
   /// Of the residual. Learn it from what `Detector::screen` returns.
   double deviation = 0;
-  /// The part of `loss` that is due to the choice of probe: how far it lies above the best one's.
+  /// The part of `loss` that is due to a choice made at random. What follows from the order of the
+  /// probes could as well be learned from readings that are a frame late.
   double excess = 0;
   /// From the best probe's loss to the worst's.
   double range = 0;
   /// The largest residual that the learner's own errors could explain.
   double doubt = 0;
-  /// In [0, 1]: any trait of the probe on which true outliers would depend. See `TailClasses`.
+  /// In [0, 1]: any trait of the probe on which true outliers would depend. See `TailProof`.
   double covariate = 0;
 };
 

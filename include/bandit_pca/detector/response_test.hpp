@@ -29,7 +29,9 @@ class ResponseTest {
   static constexpr double least_share = 0.125;
 
   void weigh(double change, double foreseen, const Expected& expected) {
-    const double variance = 2 * expected.deviation * expected.deviation;
+    // A change that fits neither says more of the noise than of the response.
+    const double misfit = (std::min)(std::abs(change), std::abs(change - foreseen));
+    const double variance = 2 * expected.deviation * expected.deviation + misfit * misfit / 2;
     const double lead = foreseen * (change - foreseen / 2);
     const bool plain = std::abs(lead) >= most_evidence * variance;
     evidence_.add(plain ? (lead > 0 ? most_evidence : -most_evidence) : lead / variance, threshold);

@@ -14,8 +14,8 @@ class SpellTest {
  public:
   SpellTest() { reweigh(); }
 
-  /// Returns whether this leaves no doubt of a spell.
-  EIGEN_ALWAYS_INLINE bool add(bool event) {
+  /// Returns whether this leaves no doubt of a spell. While `quiet`, only events need be added.
+  bool add(bool event) {
     new_events_ += static_cast<double>(event);
     return evidence_.add(steps_[static_cast<int>(event)], threshold);
   }
@@ -23,7 +23,7 @@ class SpellTest {
   /// Takes the last `readings` into the rate. Those of a spell wait for its end.
   void review(double readings) {
     new_readings_ += readings;
-    if (alarm()) return;
+    if (alarm() || suspected()) return;
     readings_ += new_readings_;
     const double kept = (std::min)(1.0, memory / readings_);
     readings_ *= kept;
@@ -32,6 +32,7 @@ class SpellTest {
     reweigh();
   }
 
+  [[nodiscard]] bool quiet() const { return evidence_.sum() == 0; }
   /// Whether a spell may have begun, and whether one is known to have begun and not to have ended.
   [[nodiscard]] bool suspected() const { return evidence_.sum() > threshold / 3; }
   [[nodiscard]] bool alarm() const { return evidence_.alarm(); }
@@ -48,11 +49,12 @@ class SpellTest {
   static constexpr double contrast = 4;
   /// In readings. Less follows a learner's progress sooner, and forgets sooner what is common.
   static constexpr double memory = 4096;
-  /// The rate starts as if half an event had come in so many readings.
+  /// The rate starts as if from these. A learner errs most at first, so it starts high.
+  static constexpr double prior_events = 1;
   static constexpr double prior_readings = 8;
 
   void reweigh() {
-    const double rate = (events_ + 0.5) / (readings_ + prior_readings);
+    const double rate = (events_ + prior_events) / (readings_ + prior_readings);
     steps_ = {-std::log(contrast), rate > 0.5 ? 0 : std::log((1 - (1 - rate) / contrast) / rate)};
   }
 

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/detector/burst_watch.hpp>
 #include <bandit_pca/detector/expected.hpp>
-#include <bandit_pca/detector/tail_classes.hpp>
+#include <bandit_pca/detector/tail_proof.hpp>
 #include <cmath>
 #include <utility>
 
@@ -12,8 +11,8 @@ namespace bandit_pca::detail {
 /// Decides how much of an *outlier* counts. It may be a glitch, or a rare true reading such as a
 /// photon's click.
 ///
-/// It counts in full if its class depends on the probe, or if the learner's errors could explain
-/// it and its class has not turned up everywhere. The others are *capped*: each gets a set share of
+/// It counts in full if the learner's errors could explain it, or if such readings have been
+/// shown to depend on the probe. The others are *capped*: each gets a set share of
 /// the variance of the readings since the one before. So glitches cost at most that share, whenever
 /// they begin, and if the outliers are all the signal there is, that share of it gets through.
 class Tails {
@@ -22,10 +21,10 @@ class Tails {
   struct Finding {
     bool outlier = false;
     bool capped = false;
-    /// Of an outlier: whether it stood alone and far out, and what `TailClasses` says of its class.
+    /// Of an outlier: whether it stood alone and far out, and whether it was also too large for the
+    /// usual signal.
     bool rare = false;
-    bool everywhere = false;
-    bool mostly_high = false;
+    bool large = false;
   };
 
   EIGEN_ALWAYS_INLINE void add_ordinary(const Expected& expected) {
@@ -38,16 +37,15 @@ class Tails {
     count(expected);
     // Of several outliers in a row, only the first falls on a probe at random.
     const bool alone = !last_.outlier;
-    if (alone) classes_.add(residual, expected.covariate, mean_covariate_);
-    const TailClasses::Class& kind = classes_.class_of(residual);
-    last_ = {.outlier = true,
-             .rare = alone && size > BurstWatch::rare_size,
-             .everywhere = kind.everywhere(),
-             .mostly_high = kind.mostly_high()};
-    const bool proven_burst = kind.signal() && std::abs(residual) > expected.range;
-    if (alone && bursts_.add(residual, size, proven_burst, readings_)) return residual;
-    const bool explained = std::abs(residual) <= expected.doubt && !(alone && kind.everywhere());
-    if (kind.signal() || explained) return residual;
+    last_ = {.outlier = true, .rare = alone && size > rare_size};
+    TailProof& proof = proofs_[residual > 0 ? 1 : 0];
+    const double height = std::abs(residual);
+    if (alone && (last_.rare || proof.holds())) {
+      ++rare_;
+      last_.large = height > large_size * expected.range;
+      if (last_.large) proof.add(height, expected.covariate, mean_covariate_);
+    }
+    if (height <= expected.doubt || proof.covers(height)) return residual;
 
     ++doubted_;
     const double calm = readings_ - std::exchange(last_doubted_, readings_);
@@ -78,11 +76,21 @@ class Tails {
   }
 
   /// The mean readings from one `rare` one to the next.
-  [[nodiscard]] double rare_spacing() const { return bursts_.rare_spacing(readings_); }
-  /// Whether true rare readings carry most of the variance. Every mean must then span many of them.
-  [[nodiscard]] bool bursting() const { return bursts_.going_on(readings_); }
+  [[nodiscard]] double rare_spacing() const { return readings_ / (rare_ + 1); }
+  /// The deviation that is due to *bursts*, the rare readings that are known to be true, or 0.
+  /// Every mean must span many of them.
+  [[nodiscard]] double burst_deviation() const {
+    double size = 0;
+    for (const TailProof& proof : proofs_) size += proof.holds() ? proof.typical() : 0;
+    return size > 0 ? size / std::sqrt(rare_spacing()) : 0;
+  }
+  [[nodiscard]] bool bursting() const { return proofs_[0].holds() || proofs_[1].holds(); }
 
  private:
+  /// In deviations: the least size of a reading that counts as rare.
+  static constexpr double rare_size = 8;
+  /// In ranges. A dark reading lies one range off and depends on the probe, but is no signal.
+  static constexpr double large_size = 2;
   /// The capped outliers' share of the variance.
   static constexpr double share = 0.2;
   /// In deviations. It must exceed 1, or a deviation that is too small could never grow.
@@ -102,14 +110,15 @@ class Tails {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(classes_, bursts_, readings_, forgotten_, doubted_, last_doubted_, withheld_,
-            mean_covariate_, last_.outlier);
-    archive.require(forgotten_ >= 0 && forgotten_ <= readings_ && doubted_ >= 0);
+    archive(proofs_, rare_, readings_, forgotten_, doubted_, last_doubted_, withheld_,
+            mean_covariate_, last_.outlier, last_.capped);
+    archive.require(forgotten_ >= 0 && forgotten_ <= readings_ && doubted_ >= 0 && rare_ >= 0);
     archive.require(mean_covariate_ >= 0 && mean_covariate_ <= 1);
   }
 
-  TailClasses classes_;
-  BurstWatch bursts_;
+  /// Of gains and of penalties.
+  std::array<TailProof, 2> proofs_{};
+  double rare_ = 0;
   Finding last_;
   double readings_ = 0;
   double forgotten_ = 0;

@@ -21,6 +21,22 @@ struct Completion {
   RealOf<Scalar> factor = 1;
 };
 
+/// Makes the unit `vector` column k of the unitary `basis` by one reflection, in O(d²) and in
+/// place.
+template <AnyScalar Scalar>
+void reflect_onto(const Scalar* vector, Index k, Matrix<Scalar>& basis) {
+  const Index rows = basis.rows();
+  Scalar* normal = &basis(0, k);
+  const Completion<Scalar> completion(dot(rows, vector, normal));
+  add_scaled<Scalar>(rows, 1, normal, completion.phase, vector);
+  for (Index j = 0; j < basis.cols(); ++j) {
+    if (j == k) continue;
+    const Scalar part = -completion.factor * dot(rows, normal, &basis(0, j));
+    add_scaled<Scalar>(rows, 1, &basis(0, j), part, normal);
+  }
+  std::copy_n(vector, rows, normal);
+}
+
 /// Makes `vector` column k of `basis`, whose columns are orthonormal and stay so, in O(d²). The
 /// columns before k are kept, and the later ones change by one Householder reflection.
 ///

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/bandit/parts/hub_probe.hpp>
+#include <bandit_pca/bandit/pca/hub_probe.hpp>
 #include <bandit_pca/core/loops.hpp>
+#include <bandit_pca/detector/changes.hpp>
 #include <utility>
 
 namespace bandit_pca::detail {
@@ -36,8 +37,8 @@ class Diagonal {
     zero_ = own;
     hub_at_scout_ = own;
     scout_reading_ = others;
-    scouts_ = changes_ = changes_less_hub_ = 0;
-    zero_wanders_ = false;
+    // A zero that wandered still does, and the few scouts of a settled hub would be slow to tell.
+    if (!zero_wanders_) scouts_ = changes_ = changes_less_hub_ = 0;
     std::fill_n(counts_.data(), counts_.size(), least_count);
   }
 
@@ -50,10 +51,10 @@ class Diagonal {
   }
 
   /// Sets the noise of the hub, and how many readings a weak direction's prediction may rest on. A
-  /// telling reading comes every `spacing` rounds.
+  /// informative reading comes every `spacing` rounds.
   void tune(double hub_deviation, double count, double spacing = 1) {
     bounds_.least = least_hub_gain / spacing;
-    precision_ = hub_deviation > 1e-150 ? 1 / (hub_deviation * hub_deviation) : 0;
+    inverse_deviation_ = hub_deviation > least_change ? 1 / hub_deviation : 0;
     most_count_ = (std::max)(usual_count, count);
   }
 
@@ -81,25 +82,12 @@ class Diagonal {
     losses_[pair.j] -= moved;
   }
 
-  /// What is forgotten of a weak direction leaves it like the others. The challenger is kept.
-  void forget(double factor, Index hub, Index challenger) {
-    const double own = losses_[hub];
-    const double rival = losses_[challenger];
-    double sum = -own;
-    for (const double loss : entries(losses_)) sum += loss;
-    const double mean = sum / (std::max<double>)(1, losses_.size() - 1);
-    for (double& loss : entries(losses_)) loss = mean + factor * factor * (loss - mean);
-    losses_[challenger] = rival;
-    losses_[hub] = own;
-    for (double& count : entries(counts_)) count = (std::max)(factor * count, least_count);
-  }
-
  private:
   /// The readings that a weak direction's prediction rests on, at first and at low noise. More are
   /// steadier, and slower to follow a direction that is improving.
   static constexpr double least_count = 0.25;
   static constexpr double usual_count = 2.5;
-  /// The hub's least gain for each telling reading, and how fast the gain moves.
+  /// The hub's least gain for each informative reading, and how fast the gain moves.
   static constexpr double least_hub_gain = 0.015;
   static constexpr double hub_gain_rate = 0.04;
   /// The gain falls slowly unless the residuals keep it up.
@@ -121,12 +109,13 @@ class Diagonal {
   /// otherwise.
   void track_hub(Index hub, double residual) {
     (zero_wanders_ ? zero_ : losses_[hub]) += hub_gain_ * residual;
-    const double agreement = hub_gain_rate * precision_ * last_residual_ * residual;
+    const double standard = inverse_deviation_ * residual;
+    const double agreement = hub_gain_rate * last_residual_ * standard;
     // Clamps to constants would compile to branches, which are toss-ups.
     const double change = (std::min)((std::max)(agreement, -bounds_.change), bounds_.change);
     hub_gain_ =
         (std::min)((std::max)(hub_gain_ * (gain_kept + change), bounds_.least), bounds_.most);
-    last_residual_ = residual;
+    last_residual_ = (std::min)((std::max)(standard, -bounds_.residual), bounds_.residual);
   }
 
   /// Asks whether the scouts' readings move with the hub's, or stay where they were.
@@ -144,25 +133,27 @@ class Diagonal {
   void fields(Archive& archive) {
     archive(losses_, zero_);
     archive.working([&] {
-      archive(bounds_.least, counts_, most_count_, precision_, hub_gain_, last_residual_,
+      archive(bounds_.least, counts_, most_count_, inverse_deviation_, hub_gain_, last_residual_,
               scout_reading_, hub_at_scout_, scouts_, changes_, changes_less_hub_, zero_wanders_);
     });
     archive.require(least(counts_) > 0 && most_count_ > 0 && bounds_.least > 0 && hub_gain_ > 0 &&
                     hub_gain_ <= 1);
   }
 
-  /// On the hub's gain, and on its relative change in a round.
+  /// On the hub's gain, on its relative change in a round, and on a residual in deviations, which
+  /// keeps its product with another finite.
   struct {
     double least = least_hub_gain;
     double most = 1;
     double change = 0.5;
+    double residual = 1e20;
   } bounds_;
 
   Vector<double> losses_;
   double zero_ = 0;
   Vector<double> counts_;
   double most_count_ = usual_count;
-  double precision_ = 0;
+  double inverse_deviation_ = 0;
   double hub_gain_ = 0.5;
   double last_residual_ = 0;
   /// The recent means of the scouts' readings and of the hub's loss at those times, and the sums of

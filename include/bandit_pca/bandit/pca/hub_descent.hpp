@@ -1,11 +1,11 @@
 #pragma once
 
-#include <bandit_pca/bandit/parts/forgetting.hpp>
-#include <bandit_pca/bandit/parts/format1.hpp>
-#include <bandit_pca/bandit/parts/probe_noise.hpp>
-#include <bandit_pca/bandit/parts/rate.hpp>
-#include <bandit_pca/bandit/parts/rival_search.hpp>
-#include <bandit_pca/bandit/parts/warm_up.hpp>
+#include <bandit_pca/bandit/pca/forgetting.hpp>
+#include <bandit_pca/bandit/pca/format1.hpp>
+#include <bandit_pca/bandit/pca/probe_noise.hpp>
+#include <bandit_pca/bandit/pca/rate.hpp>
+#include <bandit_pca/bandit/pca/rival_search.hpp>
+#include <bandit_pca/bandit/pca/warm_up.hpp>
 #include <bandit_pca/spectral/eigensystem.hpp>
 
 namespace bandit_pca::detail {
@@ -37,11 +37,19 @@ class HubDescent {
     system_.combine(probe.pair, probe.cos, probe.sin, direction);
   }
 
-  [[nodiscard]] Expectation expect(const HubProbe& probe) const {
-    return {.loss = diagonal_.predict(probe),
-            .deviation = noise_.of(probe),
-            .swing = swing_,
-            .mark = probe.kind == Kind::hub ? 0.0 : 1.0};
+  [[nodiscard]] EIGEN_ALWAYS_INLINE Expected expect(const HubProbe& probe) const {
+    Expected expected{.loss = diagonal_.predict(probe),
+                      .deviation = noise_.of(probe),
+                      .range = range_,
+                      .doubt = hub_doubt_};
+    if (probe.kind == Kind::hub) return expected;
+    expected.doubt = range_;
+    expected.covariate = 1;
+    // Whether to scout is drawn at random, but the weak directions come in order.
+    if (probe.kind == Kind::scout)
+      expected.excess =
+          (1 - sampler_.tilt()) * (std::max)(0.0, expected.loss - diagonal_.loss(hub()));
+    return expected;
   }
 
   /// Returns whether a refresh is due. A residual that was `capped` says nothing of the hub's loss.
@@ -83,16 +91,15 @@ class HubDescent {
     // Scaling both alike leaves the gap as it is.
     for (double& value : entries(system_.values())) value *= factors.evidence;
     rate_.scale_evidence(factors.evidence);
-    if (factors.change < 1) diagonal_.forget(factors.change, hub(), rival);
     if (factors.restart) rate_.restart();
     return factors.restart;
   }
 
   /// Sets the weights from the cumulative loss, and from them the play until the next refresh.
-  [[gnu::noinline]] void reweigh(const GlitchGuard& guard, double least_scouting, Random& random) {
+  [[gnu::noinline]] void reweigh(const Detector& detector, double least_scouting, Random& random) {
     close_batches();
     const double old_gap = gap();
-    noise_.review(guard, old_gap, sampler_.tilt(), rate_.age());
+    noise_.review(detector, old_gap, sampler_.tilt(), rate_.age());
     rate_.set(noise_.effective(), old_gap);
     const Index old_hub = hub();
     weights_.weigh(system_.values(), rate_.temperature());
@@ -111,7 +118,8 @@ class HubDescent {
     plan.wide_tilt = noise_.wide_tilt(new_gap, random);
     sampler_.plan(weights_, plan, random);
     diagonal_.tune(noise_.hub(), rivals_.readings_needed(), noise_.spacing());
-    swing_ = (std::max)(swing_ * evidence() / (evidence() + period_), diagonal_.range());
+    range_ = (std::max)(range_ * evidence() / (evidence() + period_), diagonal_.range());
+    hub_doubt_ = range_ * (std::min)(1.0, doubt_an_error * weights_.exploration());
     period_ = rate_.period();
   }
 
@@ -123,6 +131,9 @@ class HubDescent {
     since_refresh_ = 0;
   }
 
+  /// Notes that a warm-up has found the target gone.
+  void target_lost() { forgetting_.target_lost(); }
+
   /// Drops all evidence, and makes direction i the hub, ahead of a warm-up.
   void start_from(Index i) {
     rate_ = Rate<Scalar>(dimension());
@@ -133,7 +144,7 @@ class HubDescent {
   void start(const WarmUp::Verdict& found) {
     diagonal_.start(hub(), found.hub, found.others);
     noise_ = ProbeNoise(found.deviation, found.deviation, found.deviation);
-    swing_ = 0;
+    range_ = hub_doubt_ = 0;
     std::fill_n(system_.values().data(), dimension(), 0);
     rate_ = Rate<Scalar>(dimension());
     accumulate(found.evidence);
@@ -153,6 +164,11 @@ class HubDescent {
   [[nodiscard]] const Diagonal& diagonal() const { return diagonal_; }
   /// The hub's readings over about the last eighth of the evidence.
   [[nodiscard]] const RunningMean& hub_loss() const { return hub_loss_; }
+
+  /// The longest outage to sit out. Waiting costs a settled hub little.
+  [[nodiscard]] double patience() const {
+    return forgetting_.restarts().patience(weights_.exploration());
+  }
 
   /// How much more than the hub the weak directions lose a round, averaged by weight.
   [[nodiscard]] double gap() const {
@@ -181,6 +197,9 @@ class HubDescent {
 
  private:
   using Kind = HubProbe::Kind;
+  /// The hub's tilt and its error are both about the exploration, so a true residual is a few times
+  /// that share of the range. More admits small glitches whole, and less caps a hub's progress.
+  static constexpr double doubt_an_error = 8;
   /// Far above anything that losses up to `max_loss` lead to, and still safe to square.
   static constexpr double largest_loss = 1e130;
 
@@ -253,8 +272,9 @@ class HubDescent {
   void fields(Archive& archive) {
     Index saved_hub = hub();
     archive(forgetting_, system_, saved_hub, rate_, diagonal_, noise_, hub_loss_);
-    archive.working([&] { archive(weights_, sampler_, rivals_, swing_, since_refresh_, period_); });
-    archive.require(saved_hub >= 0 && saved_hub < dimension() && swing_ >= 0);
+    archive.working(
+        [&] { archive(weights_, sampler_, rivals_, range_, hub_doubt_, since_refresh_, period_); });
+    archive.require(saved_hub >= 0 && saved_hub < dimension() && range_ >= 0);
     archive.require(is_count(since_refresh_) && since_refresh_ < period_);
     if (archive.rebuilding()) rebuild(saved_hub);
   }
@@ -270,7 +290,9 @@ class HubDescent {
   Forgetting<Scalar> forgetting_;
   RunningMean hub_loss_;
   /// The recent peak of the predicted losses' range: how far the signal can move a reading.
-  double swing_ = 0;
+  double range_ = 0;
+  /// The most that it can move one of the hub.
+  double hub_doubt_ = 0;
   Index since_refresh_ = 0;
   Index period_ = 1;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/bandit/parts/hub_probe.hpp>
+#include <bandit_pca/bandit/pca/hub_probe.hpp>
 #include <bandit_pca/readings/median.hpp>
 
 namespace bandit_pca::detail {
@@ -22,6 +22,8 @@ class WarmUp {
     double deviation;
     /// The rounds of evidence to start with.
     double evidence;
+
+    [[nodiscard]] bool leads() const { return others - hub > clear_lead * deviation; }
   };
 
   [[nodiscard]] bool done() const { return done_; }
@@ -56,7 +58,7 @@ class WarmUp {
     if (strength_ == 0) return {hub, hub, spread(readings_[0], hub), 0};
     const double others = median(readings_[1]);
     const double deviation = (std::max)(spread(readings_[0], hub), spread(readings_[1], others));
-    if (others - hub > clear_lead * deviation) return {hub, others, deviation, strength_};
+    if (const Verdict good{hub, others, deviation, strength_}; good.leads()) return good;
     if (hub - others >= spread(readings_[0], hub)) return {hub, others, deviation, 0};
     // Too noisy to tell. The guess is believed to lead by the noise, and just firmly enough to
     // last.

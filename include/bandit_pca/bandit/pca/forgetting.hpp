@@ -1,7 +1,7 @@
 #pragma once
 
-#include <bandit_pca/bandit/parts/drift_watch.hpp>
-#include <bandit_pca/bandit/parts/restart_watch.hpp>
+#include <bandit_pca/bandit/pca/drift_watch.hpp>
+#include <bandit_pca/bandit/pca/restart_watch.hpp>
 #include <optional>
 
 namespace bandit_pca::detail {
@@ -18,6 +18,8 @@ class Forgetting {
   void hub_read(double loss) { restarts_.add(loss); }
   void hub_replaced(const Scalar* hub) { drift_.begin(hub); }
   void level_shifted() { restarts_.clear(); }
+  void target_lost() { restarts_.restarted(); }
+  [[nodiscard]] const RestartWatch& restarts() const { return restarts_; }
 
   struct Situation {
     const Scalar* hub;
@@ -26,15 +28,13 @@ class Forgetting {
     double clearance;
     /// By how many rounds answers are late.
     double delay;
-    /// The rounds from one telling reading to the next.
+    /// The rounds from one informative reading to the next.
     double spacing;
   };
 
   struct Factors {
     /// What to scale the evidence and the cumulative loss by.
     double evidence;
-    /// The part of that which is due to a change of the target.
-    double change;
     bool restart;
   };
 
@@ -48,7 +48,7 @@ class Forgetting {
     // With too little evidence for the delay, the steps would overshoot for good.
     const double least = (std::min)(1.0, rounds_a_delay * now.delay / now.loss.evidence);
     const double factor = restart * drift * (memory_ ? 1 : age_weighting(now));
-    return {(std::max)(least, factor), restart * drift, restart < 1};
+    return {(std::max)(least, factor), restart < 1};
   }
 
  private:

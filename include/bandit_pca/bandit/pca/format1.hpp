@@ -1,7 +1,7 @@
 #pragma once
 
-#include <bandit_pca/bandit/parts/probe_noise.hpp>
-#include <bandit_pca/bandit/parts/warm_up.hpp>
+#include <bandit_pca/bandit/pca/probe_noise.hpp>
+#include <bandit_pca/bandit/pca/warm_up.hpp>
 #include <bandit_pca/core/loops.hpp>
 
 namespace bandit_pca::detail {

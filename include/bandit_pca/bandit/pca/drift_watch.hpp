@@ -26,8 +26,8 @@ class DriftWatch {
     rounds_ = 0;
   }
 
-  /// The factor to forget by, after `rounds` more rounds. It is 1 until a stretch ends. A telling
-  /// reading comes every `spacing` rounds.
+  /// The factor to forget by, after `rounds` more rounds. It is 1 until a stretch ends. An
+  /// informative reading comes every `spacing` rounds.
   double factor(const Scalar* hub, double rounds, double evidence, double spacing) {
     const auto dimension = static_cast<double>(origin_.size());
     rounds_ += rounds;

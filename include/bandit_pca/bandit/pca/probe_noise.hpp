@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/bandit/parts/hub_probe.hpp>
-#include <bandit_pca/readings/glitch_guard.hpp>
+#include <bandit_pca/bandit/pca/hub_probe.hpp>
+#include <bandit_pca/detector/detector.hpp>
 #include <bandit_pca/readings/noise_model.hpp>
 
 namespace bandit_pca::detail {
@@ -42,28 +42,35 @@ class ProbeNoise {
   }
 
   /// Judges the detector, `age` rounds after a restart, with probes at this `tilt`.
-  void review(const GlitchGuard& guard, double gap, double tilt, double age) {
-    const double step = guard.resolution().coarse_step(gap);
+  void review(const Detector& detector, double gap, double tilt, double age) {
+    const double step = detector.changes().coarse_step(gap);
     // A tilt raises the mean by tilt·gap. A counter that follows it has step times that variance.
     unseen_step_ = tilted() * tilted() < unresponsive * tilt * gap * step ? step : 0;
     // Rare clicks are large for the gap, and rare misses large for the deviation.
     const double clicks = gap > 0 ? hub() / gap : 1;
     const double misses = (step - unseen_step_) / (std::max)(hub(), 1e-9 * step + 1e-300);
     spacing_ = std::pow(std::clamp((std::max)(clicks, misses), 1.0, std::sqrt(1 + age)), 2);
-    if (guard.bursting()) spacing_ = (std::max)(spacing_, guard.rare_spacing());
+    burst_deviation_ = detector.tails().burst_deviation();
+    if (detector.tails().bursting())
+      spacing_ = (std::max)(spacing_, detector.tails().rare_spacing());
   }
 
   /// Deviations.
   [[nodiscard]] double hub() const { return model_.deviation(on_hub); }
   [[nodiscard]] double weak() const { return model_.deviation(on_weak); }
   [[nodiscard]] double of(const HubProbe& probe) const {
-    return probe.kind == HubProbe::Kind::scout ? weak() : probe.alone() ? hub() : tilted();
+    return probe.kind == HubProbe::Kind::scout ? weak()
+           : probe.alone()                     ? hub()
+                                               : (std::max)(tilted(), unseen_step_ / 2);
   }
 
-  /// σ, which sets the rate. Readings that are too coarse to vary are not free of noise.
-  [[nodiscard]] double effective() const { return (std::max)(tilted(), unseen_step_ / 2); }
+  /// σ, which sets the rate. Readings that are too coarse to vary are not free of noise, and
+  /// neither is a hub whose rival has the bursts.
+  [[nodiscard]] double effective() const {
+    return (std::max)({tilted(), unseen_step_ / 2, burst_deviation_});
+  }
 
-  /// The rounds from one telling reading to the next. Any mean must span many of these.
+  /// The rounds from one informative reading to the next. Any mean must span many of these.
   [[nodiscard]] double spacing() const { return spacing_; }
 
   /// The tilt that buys the most information for its regret, or 0 if that is the narrowest.
@@ -102,7 +109,7 @@ class ProbeNoise {
   friend class Archive;
   void fields(Archive& archive) {
     archive(model_);
-    archive.working([&] { archive(unseen_step_, spacing_); });
+    archive.working([&] { archive(unseen_step_, spacing_, burst_deviation_); });
     archive.require(unseen_step_ >= 0 && spacing_ >= 1);
   }
 
@@ -110,6 +117,7 @@ class ProbeNoise {
   /// The detector's step if the tilts are too narrow to cross it, or else 0.
   double unseen_step_ = 0;
   double spacing_ = 1;
+  double burst_deviation_ = 0;
 };
 
 }  // namespace bandit_pca::detail

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/bandit/parts/diagonal.hpp>
-#include <bandit_pca/bandit/parts/hub_sampler.hpp>
+#include <bandit_pca/bandit/pca/diagonal.hpp>
+#include <bandit_pca/bandit/pca/hub_sampler.hpp>
 #include <cmath>
 
 namespace bandit_pca::detail {

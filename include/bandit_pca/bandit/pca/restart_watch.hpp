@@ -25,6 +25,19 @@ class RestartWatch {
     rise_ = 0;
   }
 
+  /// For an outage. A hub that still explores much has more to gain from a new start.
+  [[nodiscard]] double patience(double exploration) const {
+    return patience_ / (std::max)(1.0, patience_a_direction * exploration);
+  }
+
+  /// Notes a restart, whoever has called for it.
+  void restarted() {
+    patience_ = (std::min)(2 * patience_, 1e18);
+    on_trial_ = true;
+    quiet_ = 0;
+    clear();
+  }
+
   /// What the test needs to know of the learner.
   struct Situation {
     /// The rounds since the last call.
@@ -55,10 +68,7 @@ class RestartWatch {
     if (!testing || rise_ <= evidence_needed * variance / gap + patience_ * gap) return 1;
 
     const double kept = (std::min)(most_kept, kept_share * patience_ / evidence);
-    patience_ = (std::min)(2 * patience_, 1e18);
-    on_trial_ = true;
-    quiet_ = 0;
-    clear();
+    restarted();
     return kept;
   }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/bandit/parts/hub_probe.hpp>
-#include <bandit_pca/bandit/parts/hub_weights.hpp>
+#include <bandit_pca/bandit/pca/hub_probe.hpp>
+#include <bandit_pca/bandit/pca/hub_weights.hpp>
 #include <cmath>
 
 namespace bandit_pca::detail {
