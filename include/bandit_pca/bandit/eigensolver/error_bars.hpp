@@ -127,17 +127,18 @@ class ErrorBars {
     const auto columns = static_cast<double>(filter.dimension() - gains.tracked());
     const double height = gains[filter.rank() - 1] - gains.level();
     const double scouted = (std::max)(0.0, gains[scout] - gains.level());
-    const double young = settling_sweeps / (filter.sweeps(0) + 1e-9);
     const double norm = std::exp(norm_scatter / std::sqrt((std::max)(columns, least_bulk))) *
-                        std::sqrt(filter.bulk_norm((1 + young * young) * gains.spread_bound()));
+                        std::sqrt(filter.bulk_norm(gains.spread_bound()));
     hidden_ = height > 1e-50 ? (std::min)({norm, scouted + deficit(scout), height}) / height : 1;
 
     const bool read = filter.sweeps(0) >= least_sweeps;
     if (read && std::sqrt(filter.bulk_norm(gains.least_spread())) > wide_norm * height)
       return Bulk::wide;
     if (columns < least_bulk) return Bulk::few;
+    const double top =
+        scouted + norm * std::hypot(1.0, settling_sweeps / (filter.sweeps(0) + 1e-9));
     // In a given basis an eigenvalue can lie wholly off the diagonal.
-    return read && !filter.given_basis() && scouted + norm < height ? Bulk::below : Bulk::undecided;
+    return read && !filter.given_basis() && top < height ? Bulk::below : Bulk::undecided;
   }
 
   [[nodiscard]] bool rivals_are_below(const SpectrumEstimate<Parts>& filter) const {

@@ -238,7 +238,9 @@ class PairFilter : public SpectrumEstimate<Parts> {
     row.twins.add(difference * difference, sum * sum, row.residuals);
     const double standard =
         (next.slope > 0 ? -difference : difference) / std::sqrt(held_.variance / 2);
-    if (row.change.add(standard, next.evidence->recent, row.residuals.memory()))
+    // Without noise the entries repeat themselves all the way down.
+    if (!row.twins.quiet() &&
+        row.change.add(standard, next.evidence->recent, row.residuals.memory()))
       contradict(next.blend.i);
     row.twins.quiet() ? drift_.skip() : drift_.add(sum);
     if (held_.height >= 0) curve_.add(held_.height, std::numbers::sqrt2 * difference);

@@ -69,17 +69,19 @@ class EpochNoise {
       matrix.set_variance(i, i, (std::max)(matrix.variance(i, i), curve_(matrix.gain(i))));
   }
 
-  /// The same for any gain, where there is noise but too little to smooth out the steps.
+  /// Whether there is too little noise to smooth out the detector's steps.
+  [[nodiscard]] bool coarse() const { return 5 * curve_.variance(0.5) < step_ * step_; }
+
+  /// What that leaves in any gain.
   [[nodiscard]] double rounding_variance(const MatrixEstimate<Scalar>& matrix) const {
-    const bool coarse = step_ < matrix.range() && 4 * curve_.variance(0.5) < step_ * step_;
-    return coarse ? step_ * step_ / 12 : 0;
+    return coarse() && step_ < matrix.range() ? step_ * step_ / 12 : 0;
   }
 
   /// Follows the gains of a newly diagonalised `matrix`, and says how to play its entries.
   typename Epoch<parts>::Style style_for(const MatrixEstimate<Scalar>& matrix) {
     curve_.set_range(matrix.gain(matrix.dimension() - 1), matrix.gain(0));
     const double step = (std::max)(step_, std::sqrt(12 * curve_(matrix.gain(matrix.rank()))));
-    return {.dither = step_ > 0 || repeatable_,
+    return {.dither = coarse() || rounds(matrix),
             .lean = rounds(matrix) ? (std::min)(0.5, 2 * step / matrix.range()) : 0};
   }
 

@@ -72,7 +72,7 @@ class EpochPlanner {
   static constexpr Index first_pairs = 8;
   static constexpr double second_visits = 6;
   /// An epoch adds this share to the readings. Less keeps the answer fresher, and takes more time.
-  static constexpr double growth = 1.0 / 16;
+  static constexpr double growth = 1.0 / 24;
   /// In readings, beside one visit for each pair across the cut.
   static constexpr double least_length = 24;
   /// In standard errors of its entry, the least that a gap counts as.

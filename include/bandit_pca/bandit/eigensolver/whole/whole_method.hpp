@@ -137,8 +137,8 @@ class WholeMethod {
     readings_ += epoch_.answers();
     if (contradicted) doubted_until_ = readings_ + epoch_.answers() / 2;
     // Readings that tie show nothing of an entry until they are dithered.
-    const bool checked = ++epochs_ > 1 && readings_ > doubted_until_ &&
-                         (noise_.step() == 0 || epoch_.style().dither);
+    const bool checked =
+        ++epochs_ > 1 && readings_ > doubted_until_ && (!noise_.coarse() || epoch_.style().dither);
     error_.reset();
     if (checked && matrix_.largest_doubt() < claimed_doubt) error_ = matrix_.error();
 
