@@ -32,7 +32,8 @@ function(add_example_test name example)
 endfunction()
 
 add_example(quick_start EXPECT "learned direction: # of 1|0.999|1.000001")
-foreach(name beamforming digits focusing ground_state own_learner phase_retrieval portfolio tomography)
+foreach(name beamforming digits focusing ground_state microscope own_learner phase_retrieval
+    portfolio tomography)
   add_example(${name})
 endforeach()
 include(tests.cmake)

@@ -77,7 +77,8 @@ int main(int argc, char** argv) try {
   line.parse(argc, argv);
 
   Rig rig(options, csv.given() ? csv.complex_samples() : Eigen::MatrixXcd());
-  const Learner::Options settings{.settings = rig.phases(), .in_use = !idle, .seed = options.seed};
+  const Learner::Options settings{
+      .settings = rig.phases(), .in_use = !idle, .grid = {1, rig.elements()}, .seed = options.seed};
   Learner learner = std::filesystem::exists(checkpoint) ? resume(checkpoint, rig)
                     : cold                              ? Learner(rig.elements(), settings)
                            : Learner(bp::guess(rig.beam(rig.calibration())), settings);
@@ -107,6 +108,8 @@ int main(int argc, char** argv) try {
   progress.clear();
   if (!checkpoint.empty()) save(learner, checkpoint);
   if (!locked) std::printf("Never locked: the power was not clearly above %g.\n", target);
+  if (!learner.health().responds)
+    std::printf("The readings do not respond to the beam. Is it blocked, or the meter late?\n");
   log.report(picture);
 } catch (const std::exception& error) {
   return examples::report(error);

@@ -7,7 +7,7 @@
 #include <support/plot.hpp>
 #include <utility>
 
-/// This stands for your hardware: an array of antennas with phase shifters, the channel, and a
+/// This stands for your hardware: a line of antennas with phase shifters, the channel, and a
 /// power meter behind it. All of it is a function of the round, so a later run can take it up.
 class Rig {
  public:
@@ -18,7 +18,7 @@ class Rig {
   static constexpr int most_elements = 1024;
 
   struct Options {
-    int elements = 32;
+    int elements = 64;
     int bits = 2;
     int drift_rounds = 100'000;
     int hold = 100;
@@ -27,7 +27,7 @@ class Rig {
   };
 
   /// The channel is each column of `recording` in turn, for `hold` rounds. With no recording it is
-  /// a sum of paths, whose phases turn at their own speeds: at most once in `drift_rounds`.
+  /// a sum of plane waves, whose phases turn at their own speeds: at most once in `drift_rounds`.
   Rig(const Options& options, Eigen::MatrixXcd recording)
       : options_(options),
         phases_(bandit_pca::phase_levels(1 << options.bits)),
@@ -40,7 +40,12 @@ class Rig {
       return;
     }
     bandit_pca::Random random(options.seed, 1);
-    columns_ = random.normal_matrix<Complex>(options.elements, paths);
+    columns_.resize(options.elements, paths);
+    for (auto path : columns_.colwise()) {
+      const Complex step = std::polar(1.0, turn * random.uniform());
+      auto gain = random.normal<Complex>();
+      for (Complex& entry : path) entry = gain *= step;
+    }
     speeds_.resize(paths);
     for (double& speed : speeds_) speed = std::cos(turn * random.uniform()) / options.drift_rounds;
   }
@@ -91,7 +96,7 @@ class Rig {
   [[nodiscard]] Eigen::Index elements() const { return columns_.rows(); }
 
  private:
-  static constexpr int paths = 16;
+  static constexpr int paths = 4;
   static constexpr double turn = 2 * std::numbers::pi;
 
   /// It knows the best that these phases can do on a channel.

@@ -109,6 +109,7 @@ int main(int argc, char** argv) try {
                                       plot::Style::dashed}},
                           .key = plot::Key::bottom_right};
   std::printf("%-26s %11.0f\n", "the hardware's best", rig.best_power());
+  if (!beam.health().responds) std::printf("The readings do not respond to the patterns.\n");
 
   // Both show the amplitude, on one scale, which the focus saturates.
   const auto camera = [&](const std::string& title, const Eigen::VectorXcd& pattern) {

@@ -125,4 +125,24 @@ TEST_CASE("a saved BlindBeamformer goes on as it would have, whatever it is in t
   }
 }
 
+TEST_CASE("a saved BlindBeamformer goes on as it would have, through restarts and late answers") {
+  for (const bp::Grid grid : {bp::Grid{}, {1, 20}}) {
+    bp::BeamRig<> rig(20, {.counts = 30});
+    bp::BlindBeamformer<> learner(20, {.grid = grid});
+    auto probes = learner.ask(5);
+    auto copy = learner;
+    for (int t = 0; t < 900; ++t) {
+      copy = support::loaded<bp::BlindBeamformer<>>(support::saved(copy));
+      auto& probe = probes[t * t % 5];
+      const int jumps = t / 250;
+      const double loss = rig.respond(probe.direction).feedback + 1e3 * jumps;
+      learner.tell(probe.ticket, loss);
+      copy.tell(probe.ticket, loss);
+      probe = learner.ask();
+      REQUIRE(copy.ask().direction == probe.direction);
+    }
+    CHECK(learner.health().recalibrations > 0);
+  }
+}
+
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bandit_pca/beam/hardware.hpp>
+#include <bandit_pca/beam/aperture.hpp>
 #include <support/conformance.hpp>
 
 namespace support {
@@ -26,6 +26,10 @@ struct BeamSubject : BanditSubject<L> {
     typename L::Options options{.settings = table(d)};
     if constexpr (requires { options.seed; }) options.seed = random.bits();
     if constexpr (requires { options.in_use; }) options.in_use = random.index(2) == 0;
+    if constexpr (requires { options.grid; }) {
+      if (d > 0 && random.index(2) == 0)
+        options.grid = d % 2 == 0 ? bp::Grid{2, d / 2} : bp::Grid{1, d};
+    }
     return L(d, options);
   }
 

@@ -1,6 +1,8 @@
 // Compares the beamformers. See docs/beamformer.md.
 
 #include <arena/beams/bench.hpp>
+#include <arena/beams/grid_baselines.hpp>
+#include <arena/beams/grids.hpp>
 #include <arena/parallel.hpp>
 #include <bandit_pca/bandit/blind_beamformer.hpp>
 #include <bandit_pca/baselines/conditional_mean.hpp>
@@ -87,7 +89,10 @@ plot::Series race(const Group& group, const Choices& choices) {
     const double most = std::clamp(1e5 / setup.dimension, 10.0, 400.0);
     Figures figures;
     for (std::size_t player = 0; player < choices.players(); ++player) {
-      figures.push_back(with_player(player, setup, seed, [&](auto& learner, Bench& bench) {
+      const bool clip = player > 0 && (setup.name.ends_with("glitches") || setup.name == "spikes");
+      Setup read = setup;
+      if (clip) read.meter = clipped(setup.meter);
+      figures.push_back(with_player(player, read, seed, [&](auto& learner, Bench& bench) {
         return readings_to_focus(learner, bench, most);
       }));
     }
@@ -107,6 +112,86 @@ plot::Series race(const Group& group, const Choices& choices) {
   std::printf("The first over the second, in the %zu rigs where that has a focus: %.3f\n",
               series.x.size(), std::exp(logs / series.x.size()));
   return series;
+}
+
+/// Fourier dual reference gets the radius, and the way to join its passes, with the best median.
+void grid_race(const Group& group, const Choices& choices) {
+  static constexpr std::array radii{2, 3, 4, 5, 6, 8};
+  constexpr std::size_t others = 4;
+  const auto table = medians(group.setups.size(), choices, [&](std::size_t row, int seed) {
+    const Setup& setup = group.setups[row];
+    const bp::Settings& settings = setup.options.settings;
+    const auto readings = [&](auto learner, double most) {
+      Bench bench(setup, seed);
+      return readings_to_focus(learner, bench, most) * setup.dimension;
+    };
+    Figures figures{
+        readings(
+            Beamformer(setup.dimension, {.settings = settings, .grid = setup.grid, .seed = seed}),
+            100),
+        readings(Beamformer(setup.dimension, {.settings = settings, .seed = seed}), 100)};
+    if (choices.quick) return figures;
+    figures.push_back(readings(BeamSweep(setup.grid, settings), 1));
+    figures.push_back(readings(MatchedFilter(setup.grid, settings, seed), 1));
+    for (const int radius : radii) {
+      for (const bool summed : {false, true})
+        figures.push_back(readings(FourierDualReference(setup.grid, settings, radius, summed), 1));
+    }
+    return figures;
+  });
+  std::vector<const char*> columns{"with grid", "without", "sweep", "matched filter",
+                                   "Fourier dual"};
+  columns.resize(choices.quick ? 2 : others + 1);
+  print_head(group.name + ": readings", columns);
+  for (std::size_t row = 0; row < table.size(); ++row) {
+    Figures figures = table[row];
+    if (!choices.quick)
+      figures[others] = *std::min_element(figures.begin() + others, figures.end());
+    figures.resize(columns.size());
+    print_row(group.setups[row].name, figures);
+  }
+}
+
+/// One path on a line, which moves by a beam's width in so many readings. The sweep holds its
+/// winner for as long as it took.
+void moving_path(const Choices& choices) {
+  constexpr Index d = 256;
+  constexpr int rounds = 4096;
+  const std::array paces{200, 2000};
+  const bp::Settings settings = bp::phase_levels(4);
+  const auto table = medians(paces.size(), choices, [&](std::size_t row, int seed) {
+    // The mean share that `round(read)` plays. `read` gives a pattern's loss.
+    const auto played = [&](auto round) {
+      bp::Random random(seed, 5);
+      const double start = random.uniform();
+      const double most = Rig(arrivals({1, d}, {1})(d, seed), {.settings = settings}).best_power();
+      double sum = 0;
+      for (int t = 0; t < rounds; ++t) {
+        round(t, [&](const Rig::Action& pattern) {
+          const double tilt = start + static_cast<double>(t) / (d * paces[row]);
+          Complex field;
+          for (Index k = 0; k < d; ++k) field += pattern[k] * std::polar(1.0, turn * tilt * k);
+          sum += std::norm(field) / d;
+          return 0.3 * random.normal() - std::norm(field) / d;
+        });
+      }
+      return sum / (rounds * most);
+    };
+    Figures figures;
+    for (const auto grid : {bp::Grid{1, d}, bp::Grid{}}) {
+      Beamformer learner(d, {.settings = settings, .in_use = true, .grid = grid, .seed = seed});
+      figures.push_back(played([&](int, auto read) { learner.update(read(learner.predict())); }));
+    }
+    BeamSweep sweep({1, d}, settings);
+    figures.push_back(played([&](int t, auto read) {
+      if (t % (2 * d) == 0) sweep = BeamSweep({1, d}, settings);
+      t % (2 * d) < d ? sweep.update(read(sweep.predict())) : (void)read(sweep.best());
+    }));
+    return figures;
+  });
+  print_head("moving: share played", {"with grid", "without", "sweeps"});
+  for (std::size_t row = 0; row < table.size(); ++row)
+    print_row("a beam in " + std::to_string(paces[row]), table[row]);
 }
 
 void drift(const Choices& choices) {
@@ -214,7 +299,9 @@ int main(int argc, char** argv) try {
   examples::CommandLine line("Compares the beamformers, by medians over seeds. A dash is never.");
   examples::CsvArgument gains(line, "gains",
                               "A CSV with complex gains in each row, to use instead");
-  line.text("--rigs", rigs, "all, steady, further, faults, held-out, drift, guesses or sequences");
+  line.text("--rigs", rigs,
+            "all, steady, further, faults, apertures, held-out, grids, held-out-grids, moving, "
+            "drift, guesses or sequences");
   line.number("--seeds", choices.seeds, 1, 10'000, "Runs of each learner on each rig");
   line.seed(choices.first_seed);
   line.flag("--quick", choices.quick, "Of the baselines, only the summed dual reference races");
@@ -232,6 +319,10 @@ int main(int argc, char** argv) try {
        gains.given() ? std::vector{measured(gains.complex_samples())} : groups()) {
     if (wanted(group.name)) series.push_back(race(group, choices));
   }
+  for (const Group& group : {Group{"grids", grid_setups()}, {"held-out-grids", held_out_grids()}}) {
+    if (wanted(group.name)) grid_race(group, choices);
+  }
+  if (wanted("moving")) moving_path(choices);
   if (wanted("drift")) drift(choices);
   if (wanted("guesses")) guesses(choices);
   if (wanted("sequences")) sequences(choices);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bandit_pca/beam/aperture.hpp>
 #include <bandit_pca/simulation/beam_rig.hpp>
 #include <cmath>
 #include <functional>
@@ -113,6 +114,21 @@ inline Meter saturating(double full) {
   };
 }
 
+/// What any user would put behind a meter that glitches: readings are held within three times the
+/// range of the middle 80% of the last 64.
+inline Meter clipped(const Meter& meter) {
+  return [=, last = std::vector<double>()](Rig& rig, double power, double round,
+                                           bp::Random& random) mutable {
+    if (last.size() == 64) last.erase(last.begin());
+    const double reading = last.emplace_back(meter(rig, power, round, random));
+    std::vector<double> sorted = last;
+    std::sort(sorted.begin(), sorted.end());
+    const double low = sorted[sorted.size() / 10];
+    const double high = sorted[sorted.size() - 1 - sorted.size() / 10];
+    return std::clamp(reading, low - 3 * (high - low), high + 3 * (high - low));
+  };
+}
+
 inline double whole_decibels(Rig& rig, double power, double /*round*/, bp::Random& /*random*/) {
   return std::pow(10, std::round(10 * std::log10(std::max(rig.read(power), 1e-9))) / 10);
 }
@@ -123,6 +139,7 @@ struct Setup {
   bp::BeamRigOptions options{};
   Medium medium = speckles(1);
   Meter meter = plain;
+  bp::Grid grid{};
 
   [[nodiscard]] Rig rig(int seed) const {
     bp::BeamRigOptions seeded = options;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bandit_pca/bandit/beamformer/decoder.hpp>
+#include <bandit_pca/bandit/beamformer/grid_stage.hpp>
 #include <bandit_pca/bandit/beamformer/joint_fit.hpp>
 #include <bandit_pca/bandit/beamformer/open_blocks.hpp>
 #include <bandit_pca/bandit/beamformer/planner.hpp>
@@ -19,6 +20,9 @@ struct BlindBeamformerOptions {
   Settings settings = {};
   /// Whether the beam carries traffic while it learns, so that the played power counts too.
   bool in_use = false;
+  /// Where the elements are. It promises nothing of the gains: the learner finds out whether they
+  /// are a few plane waves or smooth, and needs far fewer readings if so. Left out, it is unknown.
+  Grid grid = {};
   Seed seed = 0;
 };
 
@@ -33,12 +37,13 @@ struct BeamProbe {
 
 }  // namespace detail
 
-/// Finds the pattern of settings w with the most power |Σgₖwₖ|², from one reading a pattern, in
+/// Finds the pattern of settings w with the most power |h + Σgₖwₖ|², from one reading a pattern, in
 /// O(d) time and memory, with nothing to tune. The loss is minus the linear power, at any scale and
 /// offset.
 ///
 /// It keeps a Gaussian belief about each gain gₖ. A block of readings toggles the elements with
-/// most to gain between two settings, each by its own Hadamard column. It has evidence but no
+/// most to gain between two settings, each by its own Hadamard column. On a grid, plane waves are
+/// learned first. It has evidence but no
 /// theorem: docs/beamformer.md gives the method.
 template <ComplexScalar S = std::complex<double>>
 class BlindBeamformer
@@ -66,7 +71,9 @@ class BlindBeamformer
         trial_(dimension),
         player_(hardware_, dimension),
         random_(options.seed) {
+    if (options.grid != Grid{}) grid_ = detail::require_grid(options.grid, dimension);
     model_.start_at_random(hardware_, random_);
+    begin_stage();
   }
 
   /// Starts from a pattern, of which only the phases count, and which entries are 0. Its first
@@ -82,6 +89,7 @@ class BlindBeamformer
     detail::require_positive("the guess's largest entry", largest);
     model_.start_from(hardware_, [&](Index k) { return Complex(start.directions(k)) / largest; });
     keeper_.keep_guess([&](Index k) { return model_.gains.direction(k); });
+    rival_ = true;
   }
 
   /// The pattern of `predict`, for a driver that takes integers.
@@ -96,12 +104,14 @@ class BlindBeamformer
 
   /// The loss of `best()`. The standard error is infinite until there are readings enough to tell.
   [[nodiscard]] LossEstimate best_loss() const {
+    if (stage_leads()) return stage_->best_loss();
     const detail::BeamModel model = framed_model();
     return model.loss_of(best_settings(model));
   }
 
   /// An estimate of the share of the hardware's best power that `best()` misses.
   [[nodiscard]] double error() const {
+    if (stage_leads()) return stage_->error();
     const detail::BeamModel model = framed_model();
     return (std::max)(keeper_.least_error(), model.error(hardware_, best_settings(model)));
   }
@@ -119,7 +129,11 @@ class BlindBeamformer
   [[nodiscard]] const Settings& settings() const { return hardware_.settings(); }
   [[nodiscard]] Index dimension() const { return model_.gains.dimension(); }
 
-  [[nodiscard]] Health health() const { return latest_model().health(); }
+  [[nodiscard]] Health health() const {
+    Health now = latest_model().health();
+    now.responds = now.responds || (stage_ && stage_->found());
+    return now;
+  }
 
  private:
   using Flight = detail::ProbesInFlight<BlindBeamformer, detail::Place, Probe>;
@@ -131,7 +145,8 @@ class BlindBeamformer
 
   using Trial = detail::Trial;
 
-  static constexpr std::size_t trial_slot = max_in_flight + 1;
+  /// Beyond those of all blocks. Each grid stage has its own, so that none takes an old answer.
+  static constexpr std::size_t trial_slot = 2 * max_in_flight;
 
   void draw(detail::Place& place) { place = issue(false); }
   [[nodiscard]] const Action& action() const { return player_.shown().values; }
@@ -145,6 +160,8 @@ class BlindBeamformer
   /// Writes the next probe into the player's pattern.
   detail::Place issue(bool aside) {
     player_.work(aside);
+    while (stage_ && stage_->exhausted()) advance_stage();
+    if (stage_) return {trial_slot + stages_, stage_->issue(hardware_, player_.pattern())};
     if (blocks_.exhausted() && !trial_.issuing()) begin_trial();
     if (trial_.issuing())
       return {trial_slot, trial_.issue(hardware_, keeper_.kept(), player_.pattern())};
@@ -169,8 +186,33 @@ class BlindBeamformer
     }
   }
 
+  void begin_stage() {
+    if (!grid_ || dimension() < detail::GridStage::least_elements) return;
+    stage_.emplace(*grid_, planner_.in_use());
+    rival_ = keeper_.inherited();
+    ++stages_;
+  }
+
+  [[nodiscard]] bool stage_leads() const { return stage_ && stage_->found() && !rival_; }
+
+  /// Its answer stands as a guess, from which the model starts.
+  [[gnu::noinline]] void advance_stage() {
+    stage_->advance(hardware_, random_);
+    if (!rival_) keeper_.keep_guess([&](Index k) { return Complex(stage_->gains()[k]); });
+    if (!stage_->over()) return;
+    if (stage_->found()) model_.start_from_gains(hardware_, stage_->gains());
+    if (!stage_->found() && !rival_) keeper_ = detail::Keeper(dimension());
+    stage_.reset();
+  }
+
+  [[gnu::noinline]] void end_in_stage(const detail::Place& place, std::optional<double> loss) {
+    if (!stage_ || place.slot != trial_slot + stages_ || place.probe >= stage_->patterns()) return;
+    stage_->end(static_cast<Index>(place.probe), loss);
+    if (stage_->answered() || stage_->over()) advance_stage();
+  }
+
   [[gnu::noinline]] void begin_trial() {
-    if (!model_.warmed_up() || (trial_.open() && !schedule_.overdue())) return;
+    if (!model_.warmed_up() || (trial_.open() && !schedule_.overdue(trial_))) return;
     if (trial_.open()) end_trial();
     if (const auto due = schedule_.take(keeper_, model_))
       trial_.begin(due->kind, due->readings, hardware_, model_, random_);
@@ -210,6 +252,7 @@ class BlindBeamformer
   }
 
   void end(const detail::Place& place, std::optional<double> loss) {
+    if (place.slot > trial_slot) return end_in_stage(place, loss);
     if (place.slot == trial_slot) {
       if (loss) model_.ceiling.add(*loss);
       if (trial_.end(place.probe, loss)) end_trial();
@@ -227,7 +270,7 @@ class BlindBeamformer
 
   void learn(Block& block) {
     block.open = false;
-    if (!decoder_.decode(block, model_)) return start_again();
+    if (!decoder_.decode(block, model_, blocks_.deep())) return start_again();
     for (Index place = 0; early_.complete() && place < block.issued; ++place) {
       if (!decoder_.sound(place)) early_.drop(block.first_probe + place);
     }
@@ -266,6 +309,7 @@ class BlindBeamformer
                       [&](Index k) { return hardware_.best_for(keeper_.kept().gain(k)).value; });
     trial_.cancel();
     schedule_ = {};
+    begin_stage();
     planner_.restart();
     blocks_.close_all();
   }
@@ -278,7 +322,7 @@ class BlindBeamformer
     bool plain = true;
     for (const Block& block : blocks_.all()) {
       if (block.open && !block.warm_up)
-        plain = decoder.decode(block, model) && decoder.all_sound() && plain;
+        plain = decoder.decode(block, model, blocks_.deep()) && decoder.all_sound() && plain;
     }
     if (plain && early_.complete()) detail::JointFit(dimension()).refine(early_, model);
     return model;
@@ -333,8 +377,16 @@ class BlindBeamformer
     archive.working([&] { archive(early_); });
     archive.require(detail::is_count(rounds_));
     if (archive.version() == 1) return;
-    archive(keeper_, trial_);
-    archive.working([&] { archive(schedule_); });
+    bool staged = stage_.has_value();
+    archive(keeper_, trial_, grid_, staged, rival_, stages_);
+    archive.require(grid_ || !staged);
+    if (grid_ && archive.loading()) detail::require_grid<std::runtime_error>(*grid_, dimension());
+    if (staged && archive.loading()) stage_.emplace(*grid_, planner_.in_use());
+    archive.working([&] {
+      archive(schedule_);
+      if (staged) archive(*stage_);
+    });
+    if (staged && archive.rebuilding()) begin_stage();
   }
 
   /// Version 1 had no keeper, and sought the frame from 1.
@@ -356,6 +408,11 @@ class BlindBeamformer
   Trial trial_;
   detail::TrialSchedule schedule_;
   detail::PatternPlayer<Scalar> player_;
+  std::optional<Grid> grid_;
+  /// While it lasts: the stage on the grid, and whether an older answer is kept against it.
+  std::optional<detail::GridStage> stage_;
+  bool rival_ = false;
+  std::size_t stages_ = 0;
   Random random_;
 };
 

@@ -112,6 +112,11 @@ class Hardware {
     return corner(k);
   }
 
+  /// The setting of this value, after it was rounded to single precision.
+  [[nodiscard]] Setting nearest(Complex value) const {
+    return any_phase() ? Setting{phasor(value)} : corner(corner_at(value).value_or(0));
+  }
+
   /// Uniform over the corners, or over the phases.
   [[nodiscard]] Setting any(Random& random) const {
     if (!any_phase()) return corner(static_cast<int>(random.index(corners())));

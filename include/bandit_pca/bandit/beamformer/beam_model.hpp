@@ -34,6 +34,14 @@ class BeamModel {
     guessed_ = true;
   }
 
+  /// Forgets everything, and starts from gains that are known up to their scale.
+  void start_from_gains(const Hardware& hardware, const Vector<std::complex<float>>& known) {
+    const double rms = known.norm() / std::sqrt(static_cast<double>(known.size())) + 1e-30;
+    restart(hardware, [&](Index k) { return Complex(known[k]) / rms; });
+    guessed_ = true;
+    add_response(2 * clearly_bright);
+  }
+
   /// Gain k's mean, turned by the frame. The element's best setting is the best for this.
   [[nodiscard]] Complex aim(Index k) const { return times(frame, gains.belief(k).mean); }
 

@@ -21,13 +21,14 @@ class Decoder {
 
   /// Teaches `model` the block, which may lack readings. Returns false, with the gains untouched,
   /// if the rig is no longer the one that the model knows.
-  bool decode(const Block& block, BeamModel& model) {
+  /// A `blind` block was laid out before the blocks ahead of it were read.
+  bool decode(const Block& block, BeamModel& model, bool blind) {
     Pass pass{&block, &model, phasor(block.reference + model.direct)};
     sound_.assign(block.answered.begin(), block.answered.end());
     all_sound_ = !Ceiling::spoils(model.ceiling.screen(block), block);
     if (!all_sound_ || !take_first_readings(pass)) return true;
     predict(pass);
-    if (!check(pass)) return false;
+    if (!check(pass, blind)) return false;
     if (!all_sound_ && !take_first_readings(pass)) return true;
     if (!screen(pass)) return false;
     if (pass.used < least_readings) return true;
@@ -56,6 +57,9 @@ class Decoder {
   /// Bolder takes off more hum, and more of the signal.
   static constexpr double trend_significance = 9;
   static constexpr Index trend_misses = 3;
+  /// In deviations: how much brighter than was believed a blind block may be, while the beliefs
+  /// have not been borne out. Lower starts a long sequence again and again.
+  static constexpr double blind_rise = 500;
   /// In empty columns: the weight of the noise law against one block's own noise.
   static constexpr double curve_weight = 4;
 
@@ -161,7 +165,7 @@ class Decoder {
 
   /// Leaves out the readings of an outage. They are held against the level that was expected, and
   /// not the block's own. Returns false if the outage has lasted too long to be one.
-  bool check(const Pass& pass) {
+  bool check(const Pass& pass, bool blind) {
     const Block& block = *pass.block;
     BeamModel& model = *pass.model;
     const Power level = model.level.predict(pass.reference);
@@ -171,13 +175,15 @@ class Decoder {
         std::sqrt(level.variance + signal +
                   model.noise.variance(light + pass.toggles.known + pass.toggles.unknown));
     if (!is_finite(deviation) || deviation > 1e25) return false;
+    const double rise = blind && !model.level.borne_out() ? blind_rise * deviation : 0;
     Index held = 0;
     for (Index place = 0; place < block.issued; ++place) {
       if (!sound(place)) continue;
-      const double fringe = predicted(pass, block.row(place));
+      const double expected = level.mean + pass.toggles.unknown + predicted(pass, block.row(place));
+      const double power = model.power_of(block.losses[place]);
       const auto verdict = model.detector.check(
-          -model.power_of(block.losses[place]),
-          {.loss = -level.mean - pass.toggles.unknown - fringe, .deviation = deviation});
+          -power,
+          {.loss = -expected, .deviation = deviation, .doubt = power > expected ? rise : 0});
       if (verdict == Detector::Verdict::recalibrate) return false;
       if (verdict == Detector::Verdict::hold) continue;
       if (verdict == Detector::Verdict::skip) leave_out(held, place + 1);

@@ -15,6 +15,7 @@ class Keeper {
 
   [[nodiscard]] const Answer& kept() const { return kept_; }
   [[nodiscard]] bool disputed() const { return disputed_; }
+  [[nodiscard]] bool inherited() const { return inherited_; }
   /// Whether the duels favour the model so clearly that one more may settle it.
   [[nodiscard]] bool wavering() const {
     return inherited_ && lead_ > decisive * std::sqrt(duels_ / 2);
@@ -69,7 +70,7 @@ class Keeper {
     lead_ += std::clamp(lead, -most_lead, most_lead);
     ++duels_;
     if (lead_ <= 0) lead_ = duels_ = 0;
-    if (lead_ > (inherited_ ? decisive : 1) * std::sqrt(duels_))
+    if (lead > 2 * decisive || lead_ > (inherited_ ? decisive : 1) * std::sqrt(duels_))
       keep(model, error_of(hardware, model));
   }
 
@@ -87,7 +88,7 @@ class Keeper {
   static constexpr double margin = 0.05;
   /// So small that as a rule only a duel displaces a guess.
   static constexpr double guess_error = 0.01;
-  /// In deviations. No single duel is decisive, as a fault can spoil one.
+  /// In deviations. A single duel needs twice as many, as a fault can spoil one.
   static constexpr double decisive = 4;
   static constexpr double most_lead = 3;
   /// A claimed error falls at most as this power of the readings, and stays above so many over

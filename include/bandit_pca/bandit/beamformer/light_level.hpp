@@ -44,11 +44,13 @@ class LightLevel {
   /// The power that is read, over that which was believed.
   [[nodiscard]] double calibration() const { return calibration_; }
 
+  [[nodiscard]] bool borne_out() const { return calibration_error_ < proven; }
+
   /// Gives up a calibration that says the gains have the wrong scale, and gives the factor that
   /// they must take instead. Some excess is usual in noise.
   double take_growth() {
     const bool wrong = calibration_ < 1 || calibration_ > most_calibration;
-    return wrong && calibration_error_ < proven ? std::sqrt(std::exchange(calibration_, 1)) : 1;
+    return wrong && borne_out() ? std::sqrt(std::exchange(calibration_, 1)) : 1;
   }
 
   /// Takes in the reading of a pattern that has no focus.

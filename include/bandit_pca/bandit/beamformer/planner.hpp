@@ -80,6 +80,8 @@ class Planner {
     block.resize(design_.size());
   }
 
+  [[nodiscard]] bool in_use() const { return in_use_; }
+
   /// Its workspace, lent so that starting again allocates nothing.
   [[nodiscard]] CommonPhase& common_phase() { return common_phase_; }
 

@@ -29,6 +29,7 @@ class Trial {
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] bool open() const { return ended_ < size(); }
+  [[nodiscard]] bool heard() const { return ended_ > 0; }
   [[nodiscard]] bool issuing() const { return issued_ < size(); }
   [[nodiscard]] Index size() const { return patterns() * repeats_; }
 

@@ -22,9 +22,10 @@ class TrialSchedule {
 
   void ask_for_sweep() { sweep_ = true; }
 
-  /// Whether the last trial's missing readings seem lost.
-  [[nodiscard]] bool overdue() const {
-    return (std::min)(since_duel_, since_check_) >= check_spacing;
+  /// Whether a trial's missing readings seem lost. Until some have come, it may only be late.
+  [[nodiscard]] bool overdue(const Trial& trial) const {
+    return (std::min)(since_duel_, since_check_) >=
+           (trial.heard() ? duel_spacing : 16 * check_spacing);
   }
 
   /// The trial to hold now, if any. Checks thin out, but not before a model that has half the power
