@@ -271,6 +271,22 @@ TEST_CASE("StreamingPca's whole weights are copies, and small ones have no scale
   }
 }
 
+TEST_CASE("One heavy sample costs StreamingPca no digits of the others") {
+  const double heavy = GENERATE(1e20, 1e30);
+  const Index at = GENERATE(0, 150, 399);
+  CAPTURE(heavy, at);
+  bp::Random random(1);
+  const Eigen::MatrixXd samples = classed_samples(8, 400, 3, random).array() + 1e6;
+  Eigen::VectorXd weights = Eigen::VectorXd::Ones(400);
+  weights(at) = heavy;
+  Streaming pca(8, 3);
+  pca.update_batch(samples, weights);
+  // The heavy sample is the mean, to within rounding.
+  WholePca whole(support::dense(samples.colwise() - samples.col(at)), weights, heavy, false);
+  whole.mean += samples.col(at);
+  whole.check(pca, 3, 1e-8);
+}
+
 TEMPLATE_TEST_CASE("StreamingPca's memory fades each sample's weight", "", float, ComplexDouble) {
   const double memory = GENERATE(3.0, 40.0, 1e4);
   const bool sparse = GENERATE(false, true);

@@ -27,7 +27,8 @@ class PooledMean {
   }
 
   /// Takes in weighted samples, and writes columns whose outer products are all that the scatter
-  /// gains: √w(x − c), for a c that lies αδ short of the samples' own mean.
+  /// gains: √w(x − m + αδ), where m is their own mean. Beside a heavy sample αδ is tiny, and would
+  /// be rounded away in m − αδ.
   void add_samples(const Eigen::Ref<const Matrix<Scalar>>& samples, const double* weights,
                    Eigen::Ref<Matrix<Scalar>> columns) {
     const Index size = real_parts<Scalar> * mean_.size();
@@ -35,16 +36,17 @@ class PooledMean {
     const auto* const from = reinterpret_cast<const double*>(samples.data());
     auto* const to = reinterpret_cast<double*>(columns.data());
     auto* const centre = reinterpret_cast<double*>(group_.data());
+    const auto* const shift = reinterpret_cast<const double*>(gap_.data());
     if (enabled_ && count > 0) {
       const double shrinkage = pool(average(size, count, from, weights, centre));
-      reals(group_) -= shrinkage * reals(gap_);
+      reals(gap_) *= shrinkage;
     }
     vectorised([=] {
       for (Index t = 0; t < count; ++t) {
         const double root = weights[t] == 1 ? 1 : std::sqrt(weights[t]);
         const double* __restrict sample = from + t * size;
         double* __restrict column = to + t * size;
-        for (Index i = 0; i < size; ++i) column[i] = root * (sample[i] - centre[i]);
+        for (Index i = 0; i < size; ++i) column[i] = root * (sample[i] - centre[i] + shift[i]);
       }
     });
   }

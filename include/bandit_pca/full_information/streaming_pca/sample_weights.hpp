@@ -57,6 +57,7 @@ class SampleWeights {
 
   /// What a scatter is divided by to give a variance: Σw less one sample. That one weighs 1, or
   /// Σw²/Σw if that is less, so that whole weights count as copies and small ones have no scale.
+  /// It is never less than that one, as the difference vanishes when one sample has all the weight.
   [[nodiscard]] double freedom() const {
     if (sum_ < 1e-290) return 1;
     const double one = (std::min)(unit_, squares_ / sum_);
