@@ -42,10 +42,14 @@ class Trial {
     candidate_.set(model);
     frame_ = model.frame;
     dimming_ = start_ = 0;
-    const double amplitude = measure_axis(hardware, model, 1).radius;
-    dimming_ = model.dimming(amplitude + modulus(model.direct), model.level.speckle() / 4);
+    if (model.ceiling.loss()) {
+      const double amplitude = measure_axis(hardware, model, 1).radius + modulus(model.direct);
+      dimming_ = model.dimming(amplitude, model.level.speckle() / 4);
+    }
     start_ = random.uniform();
-    axes_ = {measure_axis(hardware, model, 1), measure_axis(hardware, model, {0, 1})};
+    axes_ = {};
+    if (kind != Kind::duel) axes_[0] = measure_axis(hardware, model, 1);
+    if (kind == Kind::sweep) axes_[1] = measure_axis(hardware, model, {0, 1});
     repeats_ =
         std::clamp<Index>(readings / patterns(), kind == Kind::opposite ? 2 : 3, most_repeats);
     losses_.fill(std::nullopt);
