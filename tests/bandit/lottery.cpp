@@ -1,6 +1,7 @@
 // A quick part of `./dev arena faults`: its shorter runs.
 
 #include <arena/faults/pca_trial.hpp>
+#include <bandit_pca/bandit/bandit_eigensolver.hpp>
 #include <support/catch.hpp>
 
 TEST_CASE("BanditPca seldom fails under a fault drawn by lot") {
@@ -17,4 +18,24 @@ TEST_CASE("BanditPca seldom fails under a fault drawn by lot") {
   }
   CHECK(failed <= 4);
   CHECK(slow <= 8);
+}
+
+TEST_CASE("BanditEigensolver keeps its answer while the detector is stuck, and says so") {
+  using namespace arena::faults;
+  int lost = 0;
+  for (int seed = 0; seed < 40; ++seed) {
+    VectorRig rig(seed);
+    bp::BanditEigensolver<ComplexDouble> solver(rig.dimension(), 1, {.seed = seed});
+    double reading = 0;
+    while (solver.error() > 0.01) solver.update(reading = -rig.read(solver.predict()));
+    CHECK(solver.health().responds);
+    for (auto left = solver.rounds(); left > 0; --left) {
+      (void)solver.predict();
+      solver.update(reading);
+    }
+    CHECK(solver.health().skipped > 0);
+    CHECK(solver.error() > 0.01);
+    lost += rig.error_of(solver.best()) > 0.1 ? 1 : 0;
+  }
+  CHECK(lost <= 1);
 }

@@ -118,8 +118,8 @@ void check_ask_and_tell() {
   bp::Random random(0, 2);
   check_tickets(S::make(4, random));
   check_tickets_are_its_own(S::make(4, random));
-  if constexpr (requires(typename S::Learner learner) { learner.open_tickets(); })
-    check_batches(S::make(4, random));
+
+  check_batches(S::make(4, random));
   check_ticket_limit(S::make(2, random));
   for (int seed = 0; seed < 2; ++seed) check_late_answers<S>(seed);
 }

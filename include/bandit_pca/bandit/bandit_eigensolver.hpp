@@ -11,6 +11,7 @@
 #include <bandit_pca/bandit/start.hpp>
 #include <bandit_pca/core/learner.hpp>
 #include <bandit_pca/core/saved_state.hpp>
+#include <bandit_pca/detector/held_readings.hpp>
 #include <bandit_pca/readings/loss_estimate.hpp>
 #include <bandit_pca/readings/probes_in_flight.hpp>
 #include <bandit_pca/spectral/eigensystem.hpp>
@@ -79,7 +80,7 @@ class BanditEigensolver
 
   /// d×k and orthonormal, the lowest loss first.
   [[nodiscard]] Matrix<Scalar> eigenvectors() const {
-    if (stage_ != Stage::rows) return answer_.vectors();
+    if (!rows_answer()) return answer_.vectors();
     Matrix<Scalar> vectors(dimension(), rank());
     Scalar* next = vectors.data();
     for (const Index i : rows_.leaders())
@@ -91,7 +92,7 @@ class BanditEigensolver
   [[nodiscard]] std::vector<LossEstimate> eigenvalues() const {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     std::vector<LossEstimate> losses;
-    if (stage_ == Stage::rows && !warming_up_) {
+    if (rows_answer() && !warming_up_) {
       for (const Index i : rows_.leaders())
         losses.push_back(eigenvalue(rows_.gain(i), rows_.standard_error(i)));
     } else if (stage_ == Stage::whole && !warming_up_) {
@@ -106,7 +107,7 @@ class BanditEigensolver
 
   /// The first of `eigenvectors()`.
   [[nodiscard]] Action best() const {
-    if (stage_ == Stage::rows) return system_.vector(rows_.column(rows_.first()));
+    if (rows_answer()) return system_.vector(rows_.column(rows_.first()));
     Action first(dimension());
     std::copy_n(&answer_.vectors()(0, 0), dimension(), first.data());
     return first;
@@ -121,11 +122,13 @@ class BanditEigensolver
   [[nodiscard]] double error() const {
     const auto k = static_cast<double>(rank());
     if (rank() == dimension()) return first_.full() || !warming_up_ ? 0 : k;
-    if (warming_up_ || stage_ == Stage::deflation) return k;
+    if (warming_up_ || detector().out() || (stage_ != Stage::whole && !rows_answer())) return k;
     return (std::min)(k, stage_ == Stage::whole
                              ? whole_.error().value_or(k)
                              : rows_.bars().error().value_or(k) + deflation_.error());
   }
+
+  [[nodiscard]] Health health() const { return detector().health(); }
 
   [[nodiscard]] Index dimension() const { return system_.dimension(); }
   [[nodiscard]] Index rank() const { return answer_.vectors().cols(); }
@@ -134,6 +137,8 @@ class BanditEigensolver
   using Flight = detail::ProbesInFlight<BanditEigensolver, detail::PairProbe, Probe>;
   friend Flight;
   using Flight::pending_, Flight::probe_, Flight::rounds_, Flight::tickets_;
+
+  using Verdict = detail::Detector::Verdict;
 
   enum class Stage {
     rows,       ///< `rows_` seeks the leaders.
@@ -147,8 +152,9 @@ class BanditEigensolver
   static constexpr Index preallocated = 64;
   /// The fewest readings from one shift of the level to the next.
   static constexpr std::int64_t least_calm = 500;
-  /// A new level is waited out for a sixteenth of the readings so far, up to this many.
-  static constexpr std::int64_t longest_dropout = 1000;
+  /// An outage is sat out for this share of the readings so far, up to so many.
+  static constexpr double patience_share = 0.0625;
+  static constexpr double longest_dropout = 1000;
 
   /// In the standard basis.
   BanditEigensolver(detail::Shape shape, Seed seed)
@@ -179,8 +185,13 @@ class BanditEigensolver
   detail::PairFilter<parts>& filter() { return rows_.filter(); }
   [[nodiscard]] const detail::PairFilter<parts>& filter() const { return rows_.filter(); }
   [[nodiscard]] const detail::Calibration& units() const { return filter().units(); }
+  [[nodiscard]] const detail::Detector& detector() const { return guard_.detector(); }
+  [[nodiscard]] bool bursting() const { return detector().tails().bursting(); }
+  /// Whether the rows give the answer, and not `answer_`.
+  [[nodiscard]] bool rows_answer() const { return stage_ == Stage::rows && !answer_.pinned(); }
   [[nodiscard]] double sign() const { return stage_ == Stage::deflation ? -1 : 1; }
-  [[nodiscard]] double now() const { return static_cast<double>(rounds_); }
+  /// The readings that were not skipped.
+  [[nodiscard]] double now() const { return static_cast<double>(rounds_ - health().skipped); }
 
   [[nodiscard]] const Action& action() const { return action_; }
   EIGEN_ALWAYS_INLINE void draw(detail::PairProbe& probe) { probe = draw(action_); }
@@ -221,53 +232,59 @@ class BanditEigensolver
     if (warming_up_) return warm_up(probe, loss);
     const double gain = units().gain(loss);
     if (probe.entry == detail::PairProbe::repeat) return handover_.add_repeat(gain);
-    const double expected = take_in(probe, gain);
-    if (guard_.shared().shifted()) return after_shift(gain, expected);
+    const auto prior =
+        stage_ == Stage::whole ? whole_.prior(probe) : filter().prior(filter().forecast(probe));
+    const Verdict verdict = guard_.check(gain, prior);
+    // The twins of a pair bear each other out, so two doubtful readings need not wait.
+    const bool twins = verdict == Verdict::hold && detector().held() <= 2 && !detector().out();
+    if ((verdict != Verdict::use && !twins) || !held_.empty())
+      return settle(verdict, probe, gain, prior.gain);
+    use(probe, gain);
+  }
+
+  [[gnu::noinline]] void settle(Verdict verdict, const detail::PairProbe& probe, double gain,
+                                double expected) {
+    held_.settle(verdict, probe, gain, [&](const detail::PairProbe& sound, double reading) {
+      if (sound.epoch == epoch_ && !warming_up_) use(sound, reading);
+    });
+    if (verdict == Verdict::recalibrate) recalibrate(gain, expected);
+  }
+
+  void use(const detail::PairProbe& probe, double gain) {
+    take_in(probe, gain);
     if (stage_ != Stage::whole) {
       if (rows_.count()) review();
-    } else if (guard_.shared().bursting() && whole_.error()) {
+    } else if (bursting() && whole_.error()) {
       hand_back();
     }
   }
 
-  /// Screens the gain, and learns from what was not forecast. Returns the forecast.
-  double take_in(const detail::PairProbe& probe, double gain) {
+  /// Screens the gain, and learns from what was not forecast.
+  void take_in(const detail::PairProbe& probe, double gain) {
     if (stage_ == Stage::whole) {
       const auto prior = whole_.prior(probe);
-      const auto admitted = guard_.screen(probe, gain, prior);
-      if (!dropped_out(gain - prior.gain)) whole_.learn(probe, gain, prior, admitted.residual);
-      return prior.gain;
+      return whole_.learn(probe, gain, prior, guard_.screen(probe, gain, prior).residual);
     }
     const auto forecast = filter().forecast(probe);
     const auto admitted = guard_.screen(probe, gain, filter().prior(forecast));
-    if (dropped_out(gain - forecast.gain)) return forecast.gain;
-    const PairRotation rotation = filter().learn(forecast, gain, admitted, guard_.shared());
+    const PairRotation rotation = filter().learn(forecast, gain, admitted, detector());
     if (rotation.sin != 0)
       system_.rotate({probe.pair.i, probe.pair.j, {probe.part<parts>()}}, rotation);
-    return forecast.gain;
-  }
-
-  /// Whether the detector may have dropped out for a while. Such readings teach nothing.
-  [[nodiscard]] bool dropped_out(double residual) const {
-    return guard_.shared().run() > 2 && far_off(residual);
-  }
-
-  [[nodiscard]] bool far_off(double residual) const {
-    return std::abs(residual) > (stage_ == Stage::whole ? whole_.range() : filter().range()) / 16;
   }
 
   /// Holds a reading back. Once there are enough and they vary, it calibrates and learns from them.
   [[gnu::noinline]] void warm_up(const detail::PairProbe& probe, double loss) {
-    if (first_.count() == 0) changes_.restart(loss);
+    if (first_.count() == 0) changes_ = detail::Changes(loss);
     if (stands_out(probe, loss)) return lead_with(probe);
-    changes_.add(loss);
+    changes_.add(loss, 0, true);
     first_.add(probe, loss);
     if (!first_.full()) return;
     if (!changes_.varied()) return search(probe);
     warming_up_ = false;
     filter().start_anew(first_.calibrate(changes_.step()));
     const double typical = units().gain(first_.typical());
-    guard_.restart(typical);
+    guard_.detector().restart(-typical);
+    set_patience();
     // So few readings may show half their true deviation.
     if (stage_ == Stage::whole) whole_.expect(typical, 4);
     for (const auto& held : first_.held()) take_in(held.probe, units().gain(held.loss));
@@ -296,19 +313,25 @@ class BanditEigensolver
       rows_.stir(filter().table().rank(column), patient ? guessed_ : 0, system_, random_);
   }
 
-  [[gnu::noinline]] void after_shift(double gain, double expected) {
-    // On a quiet rig the residuals change their scale all the time, far below that of the gains.
-    if (!guard_.shared().capped() || guard_.shared().bursting() || !far_off(gain - expected)) {
-      return guard_.restart(gain);
-    }
-    const bool lasts = guard_.shared().run() > (std::min)(rounds_ / 16, longest_dropout);
-    if (!lasts && !guard_.shared().resolution().shrunk()) return;
+  void set_patience() {
+    guard_.detector().set_spans((std::min)(patience_share * now(), longest_dropout), now());
+  }
+
+  void recalibrate(double gain, double expected) {
     // A level that shifts again at once is noise, such as hum.
     if (rounds_ - shifted_ < least_calm) {
       stage_ == Stage::whole ? whole_.widen(gain - expected) : filter().widen(gain - expected);
-      return guard_.restart(gain);
+      return guard_.detector().restart(-gain);
     }
     shifted_ = rounds_;
+    if (rows_answer()) {
+      rows_.sort(system_);
+      ++epoch_;
+      answer_.take(system_.vectors(), {});
+      answer_.pin(rows_.bars().angles());
+    } else {
+      answer_.pin();
+    }
     if (stage_ == Stage::whole) return restart_whole();
     start_warming_up();
   }
@@ -316,6 +339,7 @@ class BanditEigensolver
   void start_warming_up() {
     warming_up_ = true;
     first_ = {};
+    held_.clear();
     handover_ = {dimension(), rank()};
     guessed_ = dimension();
     patience_ = now();
@@ -324,11 +348,13 @@ class BanditEigensolver
   /// What the rows do every so many readings.
   [[gnu::noinline]] void review() {
     rows_.review();
+    set_patience();
+    if (stage_ == Stage::rows) answer_.unpin(rows_.bars().angles());
     if (stage_ == Stage::deflation) {
       if (deflation_.finished(rows_)) end_deflation();
     } else if (deflation_.due(rows_, dimension())) {
       start_deflation();
-    } else if (!guard_.shared().bursting() && handover_.due(rows_, now())) {
+    } else if (!bursting() && handover_.due(rows_, now())) {
       hand_over();
     } else if (rows_.leave_given_basis(system_, random_)) {
       ++epoch_;
@@ -337,7 +363,7 @@ class BanditEigensolver
 
   void start_deflation() {
     rows_.sort(system_);
-    answer_.take(system_.vectors(), {.now = now()});
+    if (!answer_.pinned()) answer_.take(system_.vectors(), {.now = now()});
     restart_rows(Stage::deflation, rows_.dimension());
     // The leaders are the last columns to hold a high loss.
     filter().swap_ranks(0, rows_.dimension() - 1);
@@ -360,7 +386,8 @@ class BanditEigensolver
   [[gnu::noinline]] void hand_over() {
     whole_.reserve(dimension());
     rows_.sort(system_);
-    answer_.take(system_.vectors(), {handover_.inherited_error(rows_, now()), now(), now()});
+    if (!answer_.pinned())
+      answer_.take(system_.vectors(), {handover_.inherited_error(rows_, now()), now(), now()});
     stage_ = Stage::whole;
     if (warming_up_) return restart_whole();
     handover_.pass_on(rows_, now(), whole_);
@@ -384,9 +411,9 @@ class BanditEigensolver
   }
 
   [[gnu::noinline]] void close_epoch() {
+    set_patience();
     const auto late = static_cast<double>(tickets_.size());
-    if (!whole_.close(system_, {guard_.shared().resolution().step(), units().gain(0), late},
-                      random_))
+    if (!whole_.close(system_, {detector().changes().step(), units().gain(0), late}, random_))
       return;
     answer_.offer(system_.vectors(),
                   {whole_.error(), now(), static_cast<double>(rounds_ - shifted_)});
@@ -397,7 +424,7 @@ class BanditEigensolver
     // Capped readings matter if they could move the mean by a fair part of the gains' range.
     const double telling = filter().range() / (8 * std::sqrt(filter().residuals(0).variance()));
     // A probe of a pair has about half its power on the leader.
-    const double withheld = 2 * guard_.shared().withheld(telling);
+    const double withheld = 2 * detector().tails().withheld(telling);
     return {units().loss(gain), units().unit * std::hypot(standard_error, withheld)};
   }
 
@@ -417,7 +444,7 @@ class BanditEigensolver
     if (archive.version() > 1) stage_fields(archive);
     archive(rows_, first_, warming_up_, shifted_, guessed_, patience_, tickets_, probe_, pending_,
             action_, random_, rounds_);
-    archive.working([&] { archive(handover_, guard_, changes_, unanswered_); });
+    archive.working([&] { archive(handover_, guard_, held_, changes_, unanswered_); });
     const auto require_valid = [&](const detail::PairProbe& probe) {
       const bool whole = stage_ == Stage::whole;
       archive.require(probe.epoch != epoch_ ||
@@ -426,12 +453,14 @@ class BanditEigensolver
     };
     require_valid(probe_);
     tickets_.for_each(require_valid);
+    held_.for_each(require_valid);
     archive.require(detail::is_count(rounds_) && detail::is_count(first_.count()));
     const auto held = warming_up_ ? (std::min<std::size_t>)(first_.count(), first_.size) : 0;
     for (std::size_t n = 0; n < held; ++n) {
       archive.require(first_.held()[n].probe.epoch == epoch_);
       require_valid(first_.held()[n].probe);
     }
+    archive.require(health().skipped <= rounds_);
     archive.require(guessed_ >= 0 && guessed_ <= dimension());
     archive.require(shifted_ >= -least_calm && shifted_ <= rounds_);
   }
@@ -444,7 +473,10 @@ class BanditEigensolver
                     (size > rank() || (size == dimension() && stage_ == Stage::rows)));
     if (archive.loading() && (size < dimension() || stage_ == Stage::deflation))
       rows_ = {size, stage_ == Stage::deflation ? 1 : rank(), precision};
-    if (stage_ != Stage::rows) archive(answer_);
+    bool kept = !rows_answer();
+    archive(kept);
+    if (kept) archive(answer_);
+    archive.require(kept == !rows_answer());
     if (stage_ != Stage::whole) return;
     archive.require(archive.could_hold(dimension(), dimension()));
     if (archive.loading()) whole_.reserve(dimension());
@@ -465,9 +497,10 @@ class BanditEigensolver
   /// The probes asked for since the last answer.
   double unanswered_ = 0;
   detail::SecondOpinion guard_;
+  detail::HeldReadings<detail::PairProbe> held_;
   detail::FirstReadings first_;
   /// Of the readings in `first_`.
-  detail::Resolution changes_;
+  detail::Changes changes_;
   bool warming_up_ = true;
   /// The round of the last shift.
   std::int64_t shifted_ = -least_calm;

@@ -76,8 +76,8 @@ class Changes {
   }
 
   [[gnu::noinline]] bool add_unusual(double change, double deviation, bool trusted) {
-    // A detector that is coarser than its noise stands still by right.
-    const bool lively = varied() && deviation > step_;
+    // A detector that is nearly as coarse as its noise stands still by right.
+    const bool lively = analogue(deviation);
     unchanged_ = change < least_change ? unchanged_ + 1 : 0;
     if (change < least_change) return lively;
     const bool still = lively && fine * change < usual_ && !dwarfed_by(deviation);

@@ -77,6 +77,11 @@ class Detector {
     lowest_ = reading;
   }
 
+  /// Drops what it has learned of the outliers.
+  void forget_outliers() { tails_ = {}; }
+
+  /// The readings that await their verdict.
+  [[nodiscard]] int held() const { return held_; }
   /// Whether this is an outage.
   [[nodiscard]] bool out() const { return outage_ > 0; }
 
@@ -137,7 +142,7 @@ class Detector {
   /// Glitches that were frequent from the start can pass for noise, and hide all response. Each
   /// time that it says so, it waits twice as long for the next.
   bool miscalibrated(const Expected& expected) {
-    // A learner that gives no range has no response tested.
+    // A learner that gives no range answers for its own deviation.
     if (changes_.count() < next_doubt_ || expected.range == 0 || response_.responds() ||
         tails_.bursting() || !changes_.dwarfed_by(expected.deviation))
       return false;

@@ -25,8 +25,6 @@ inline std::uint64_t unrepeatable_bits() {
 template <std::semiregular Record>
 class Tickets {
  public:
-  explicit Tickets(Seed /*seed*/ = {}) {}
-
   [[nodiscard]] std::size_t size() const { return slots_.size() - free_.size(); }
 
   /// By how many probes the answers have lately been late, `rounds` rounds after the last call.

@@ -44,9 +44,23 @@ class KeptAnswer {
       take(basis, standing);
   }
 
+  /// Keeps the present ones, whose error is about this, for however long it takes to find better.
+  void pin(double error) {
+    if (error >= worthless) return;
+    error_ = error;
+    expiry_ = never;
+  }
+  void pin() { pin(error_); }
+  /// Lets go if other directions have about as little `error`.
+  void unpin(double error) {
+    if (pinned() && error < (std::max)(slack * error_, worthless / slack)) expiry_ = 0;
+  }
+  [[nodiscard]] bool pinned() const { return expiry_ >= never; }
+
  private:
   /// An answer with this error is not worth keeping.
   static constexpr double worthless = 0.1;
+  static constexpr double never = 1e18;
   /// Estimates of an error differ by up to this factor by chance.
   static constexpr double slack = 2;
 

@@ -108,13 +108,15 @@ class PairFilter : public SpectrumEstimate<Parts> {
             .surprises = next.evidence != nullptr ? next.evidence->surprises : 0};
   }
 
-  /// Takes in a reading as `guard` has just screened it, and returns the rotation that the probe's
-  /// pair must make.
+  /// Takes in a reading as `detector` has just screened it, and returns the rotation that the
+  /// probe's pair must make.
   EIGEN_ALWAYS_INLINE PairRotation learn(const Forecast& next, double gain,
                                          SecondOpinion::Admitted reading,
-                                         const GlitchGuard& guard) {
-    resolution_ = guard.resolution().step();
-    least_span_ = guard.bursting() && !this->skewed_ ? bursts_a_span * guard.rare_spacing() : 0;
+                                         const Detector& detector) {
+    resolution_ = detector.changes().step();
+    least_span_ = detector.tails().bursting() && !this->skewed_
+                      ? bursts_a_span * detector.tails().rare_spacing()
+                      : 0;
     if (next.evidence == nullptr) {
       if (next.blend.i == next.blend.j) learn_alone(next, reading.residual, reading.capped);
       return {};

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <bandit_pca/bandit/eigensolver/pair_probe.hpp>
-#include <bandit_pca/readings/glitch_guard.hpp>
+#include <bandit_pca/detector/detector.hpp>
 #include <cmath>
 #include <vector>
 
 namespace bandit_pca::detail {
 
-/// A `GlitchGuard` that uses what a sweep offers: a surprising reading is real if the next of the
+/// A `Detector` that uses what a sweep offers: a surprising reading is real if the next of the
 /// same columns bears it out.
 class SecondOpinion {
  public:
@@ -51,26 +51,35 @@ class SecondOpinion {
   /// Whether such a record shows more than one capped reading of late.
   static bool recurring(int surprises) { return surprises > 3; }
 
+  EIGEN_ALWAYS_INLINE Detector::Verdict check(double gain, const Prior& prior) {
+    const double deviation =
+        (std::max)(prior.tails * prior.deviation, least_deviation * prior.range);
+    return detector_.check(
+        -gain,
+        {.loss = -prior.gain, .deviation = deviation, .excess = -prior.height * prior.range});
+  }
+
   EIGEN_ALWAYS_INLINE Admitted screen(const PairProbe& probe, double gain, const Prior& prior) {
     Suspect& suspect = probe.alone() ? alone_ : paired_;
     const double whole = gain - prior.gain;
-    const double swing = suspect.vouches_for(probe, whole, prior);
+    const double vouched = suspect.vouches_for(probe, whole, prior);
 
-    const double residual = guard_.screen(gain, {.loss = prior.gain,
-                                                 .deviation = prior.tails * prior.deviation,
-                                                 .swing = swing,
-                                                 .mark = mark(probe, prior.height)});
+    const double residual = -detector_.screen(-gain, {.loss = -prior.gain,
+                                                      .deviation = prior.tails * prior.deviation,
+                                                      .doubt = vouched,
+                                                      .covariate = covariate(probe, prior.height)});
+    const Tails::Finding& found = detector_.tails().last();
     // Under skewed noise the true outliers would vouch for ever larger glitches.
     const bool beyond_tail = prior.skewed && prior.range > 0 &&
                              std::abs(whole) > longest_tail * (prior.range + prior.deviation);
     ++readings_;
     const bool capped =
-        (guard_.capped() || beyond_tail) && !(prior.skewed && affordable(whole / prior.deviation));
+        (found.capped || beyond_tail) && !(prior.skewed && affordable(whole / prior.deviation));
     // Glitches do not come back to one entry visit after visit.
     if (!capped || (std::abs(whole) < prior.largest_signal ? recurring(prior.surprises)
                                                            : prior.surprises >= 12)) {
       const bool borne_out =
-          swing > 0 && guard_.outlier() &&
+          vouched > 0 && found.outlier &&
           std::abs(suspect.residual) < (prior.lenient ? prior.largest_signal : 4 * std::abs(whole));
       const double restored = borne_out ? suspect.residual - suspect.kept : 0;
       suspect.residual = 0;
@@ -86,17 +95,19 @@ class SecondOpinion {
     return {suspect.kept, 0, true};
   }
 
-  [[nodiscard]] const GlitchGuard& shared() const { return guard_; }
+  [[nodiscard]] const Detector& detector() const { return detector_; }
+  Detector& detector() { return detector_; }
+
   /// Drops all that it has learned of the outliers.
   void forget() {
-    guard_ = {};
+    detector_.forget_outliers();
     std::fill(tails_.begin(), tails_.end(), 0);
     mean_tail_ = 0;
   }
 
-  void restart(double gain) { guard_.restart(gain); }
-
  private:
+  /// In ranges. On a quiet rig the residuals change their scale all the time, below this.
+  static constexpr double least_deviation = 0.018;
   /// In deviations.
   static constexpr double tight_cap = 2.5;
   /// In ranges of the gains plus deviations. Samples of a stream all but never pass it.
@@ -136,18 +147,18 @@ class SecondOpinion {
 
   /// True outliers depend on the probe's gain or, where the other readings tell of another matrix,
   /// come back to the columns that have had them.
-  [[nodiscard]] double mark(const PairProbe& probe, double height) const {
+  [[nodiscard]] double covariate(const PairProbe& probe, double height) const {
     const bool had_them = (std::min)(tails_[probe.pair.i], tails_[probe.pair.j]) > mean_tail_;
     return (height + (had_them ? 1 : 0)) / 2;
   }
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(guard_, alone_, paired_, mean_tail_, squares_, readings_);
+    archive(detector_, alone_, paired_, mean_tail_, squares_, readings_);
     archive.range(tails_.data(), static_cast<Index>(tails_.size()));
   }
 
-  GlitchGuard guard_;
+  Detector detector_;
   Suspect alone_;
   Suspect paired_;
   /// For each column, the total size of its capped readings.
