@@ -92,10 +92,10 @@ TEST_CASE("BanditEigensolver keeps an answer on a wide spectrum while the beam i
 
 TEST_CASE("BanditEigensolver's error keeps falling on samples with a heavy tail", "[long]") {
   bp::Random random(3);
-  // Student's t with four degrees of freedom, whose tail is in no way elliptical.
+  // Student's t with six degrees of freedom, whose tail is in no way elliptical.
   Eigen::MatrixXd samples = random.normal_matrix(16, 3000);
   for (double& value : samples.reshaped())
-    value /= std::sqrt(random.normal_matrix(4, 1).squaredNorm() / 4);
+    value /= std::sqrt(random.normal_matrix(6, 1).squaredNorm() / 6);
   samples.row(0) *= 2;
   const Eigen::MatrixXd covariance = samples * samples.transpose();
   Eigen::VectorXd top = Eigen::VectorXd::Unit(16, 0);

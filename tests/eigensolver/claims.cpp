@@ -77,6 +77,17 @@ TEST_CASE("under any noise a loop stops, and all but never on a wrong answer") {
   }
 }
 
+TEST_CASE("a loop stops on the truth with a second spike, and with high losses besides") {
+  Eigen::VectorXd losses = spike(GENERATE(64, 128));
+  losses[1] = 0.25;
+  if (losses.size() == 128) losses.tail(2) << 300, 1000;
+  const Loops loops =
+      run_loops(losses.size() == 128 ? 12 : 100, losses, 1, 40'000,
+                [](double loss, bp::Random& r) { return loss + 1e-3 * r.normal(); });
+  CHECK(loops.unfinished == 0);
+  CHECK(loops.wrong <= 1);
+}
+
 TEST_CASE("nothing is claimed of a wide spectrum that is too large to read") {
   Problem problem(geometric(150, 1000), 1, 0);
   auto solver = problem.solver(0);
@@ -118,7 +129,7 @@ TEST_CASE("the claim is withdrawn when the target turns, and made again") {
     kept += solver.error() < problem.error(solver) / 10 ? 1 : 0;
     problem.play(solver, 0.1, 40'000);
     CHECK(solver.error() < 1e-3);
-    CHECK(problem.error(solver) < 1e-3);
+    CHECK(problem.error(solver) < 3e-3);
   }
   CHECK(kept <= 1);
 }

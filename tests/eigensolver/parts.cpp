@@ -1,4 +1,4 @@
-// The parts of the whole-matrix method, against plain formulas.
+// The parts of BanditEigensolver, against plain formulas.
 
 #include <eigensolver/problem.hpp>
 #include <map>
@@ -128,4 +128,24 @@ TEST_CASE("a kept answer gives way only to an established one, or when it expire
   CHECK(after({.error = 0.8, .now = 1500}) == 0);
   CHECK(after({.error = 0.01, .now = 1500}) == 1);
   CHECK(after({.now = 2000}) == 1);
+}
+
+TEST_CASE("a wrong guess at the bulk's level does not move a gain that pairs have tied to it") {
+  constexpr Index d = 12;
+  detail::Gains gains(d, 2);
+  gains.reset(1, -10);
+  const auto read = [&](const detail::Gains::Blend& blend, double truth) {
+    gains.learn(blend, truth - gains.mean(blend), 1, 1);
+  };
+  for (Index t = 0; t < 5000; ++t) {
+    read({0, 2 + t % (d - 2), 0.8}, -8);
+    if (t % 50 == 0) read({0, 0, 0}, 0);
+  }
+  gains.review(1, 1e-9, 1e9);
+  const double level = gains.level();
+  for (Index j = 2; j < d; ++j) gains.move(j, -2, 0, 0);
+  gains.review(1, 1e-9, 1e9);
+  REQUIRE(gains.level() < level - 1.9);
+  for (Index t = 0; t < 5000; ++t) read({2 + t % (d - 2), 2 + t % (d - 2), 0}, -10);
+  CHECK(std::abs(gains[0]) < 0.2);
 }

@@ -197,7 +197,7 @@ class BanditEigensolver
   EIGEN_ALWAYS_INLINE void draw(detail::PairProbe& probe) { probe = draw(action_); }
 
   Probe draw_aside(detail::PairProbe& record) {
-    if (stage_ == Stage::rows && handover_.due_for_batch(rows_, ++unanswered_)) hand_over();
+    if (stage_ == Stage::rows && handover_.due_for_batch(rows_, ++unanswered_, now())) hand_over();
     Probe probe{Action(dimension())};
     record = draw(probe.direction);
     return probe;
@@ -354,7 +354,8 @@ class BanditEigensolver
       if (deflation_.finished(rows_)) end_deflation();
     } else if (deflation_.due(rows_, dimension())) {
       start_deflation();
-    } else if (!bursting() && handover_.due(rows_, now())) {
+    } else if (!bursting() && (handover_.due(rows_, now()) ||
+                               handover_.due_at(deflation_.error(), rows_, now()))) {
       hand_over();
     } else if (rows_.leave_given_basis(system_, random_)) {
       ++epoch_;
@@ -372,7 +373,7 @@ class BanditEigensolver
   void end_deflation() {
     const Index size = rows_.dimension();
     system_.swap(rows_.column(0), size - 1);
-    restart_rows(Stage::rows, deflation_.accept(rows_.bars().angles()) ? size - 1 : size);
+    restart_rows(Stage::rows, deflation_.accept(rows_) ? size - 1 : size);
   }
 
   /// On the first `size` columns.

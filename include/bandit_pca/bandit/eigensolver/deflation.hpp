@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bandit_pca/bandit/eigensolver/row_method.hpp>
+#include <cmath>
 
 namespace bandit_pca::detail {
 
@@ -20,18 +21,24 @@ class Deflation {
   /// Whether rows that seek it have gone far enough.
   template <int Parts>
   static bool finished(const RowMethod<Parts>& rows) {
-    return rows.bars().angles() < wanted_error || rows.filter().sweeps(0) > most_sweeps;
+    // Among several high losses they settle slowly, and what one turn leaves the next can take.
+    const double sweeps = rows.filter().sweeps(0);
+    const double wanted = wanted_error * std::pow(10, (std::max)(0.0, sweeps / tenfold_sweeps - 2));
+    return rows.bars().angles() < (std::min)(wanted, largest_error) || sweeps > most_sweeps;
   }
 
-  /// Takes in the error with which they finished, and tells whether the column can be left out. If
-  /// not, the high losses are too many, and it never tries again.
-  bool accept(double error) {
+  /// Whether the column of rows that have `finished` can be left out. If not, the high losses are
+  /// too many, and it never tries again.
+  template <int Parts>
+  bool accept(const RowMethod<Parts>& rows) {
+    const double error = rows.bars().angles();
     failed_ = !(error < largest_error);
-    if (!failed_) error_ += error;
-    return !failed_;
+    if (failed_) return false;
+    error_ += error * (std::min)(1.0, most_overlap / static_cast<double>(rows.dimension()));
+    return true;
   }
 
-  /// At most this much of the true leaders lies in the columns that are left out.
+  /// At most this much of a true leader lies in the columns that are left out.
   [[nodiscard]] double error() const { return error_; }
 
  private:
@@ -42,8 +49,11 @@ class Deflation {
   static constexpr double least_skew = 0.7;
   /// The error, times the loss, stays in the bulk.
   static constexpr double wanted_error = 1e-8;
-  static constexpr double largest_error = 1e-4;
-  static constexpr double most_sweeps = 12;
+  static constexpr double tenfold_sweeps = 3;
+  static constexpr double largest_error = 1e-3;
+  static constexpr double most_sweeps = 40;
+  /// The error points anywhere, so a leader has at most this many times its even share of it.
+  static constexpr double most_overlap = 20;
 
   friend class Archive;
   void fields(Archive& archive) {

@@ -30,7 +30,7 @@ class ErrorBars {
 
   /// k − ‖V*U‖², if it is established.
   [[nodiscard]] std::optional<double> error() const {
-    return established_ ? std::optional(angles_) : std::nullopt;
+    return steady_ >= steady_reviews ? std::optional(claimed_) : std::nullopt;
   }
   /// The same, whether it is or not.
   [[nodiscard]] double angles() const { return angles_; }
@@ -85,7 +85,12 @@ class ErrorBars {
     }
     angles_ = (std::max)(angles_, filter.unchecked());
     bulk_ = judge_bulk(filter);
-    established_ = bulk_ == Bulk::below && rivals_are_below(filter) && agreed;
+    const bool established = bulk_ == Bulk::below && rivals_are_below(filter) && agreed;
+    // Without noise these all swing from review to review, and a loop would stop at the lowest.
+    const double share = 1 / static_cast<double>(filter.rank());
+    steady_ = established ? (std::min)(steady_ + share, steady_reviews) : 0;
+    claimed_ =
+        (std::max)(angles_ * excess(filter), (1 - claim_fall * share) * (std::min)(1.0, claimed_));
   }
 
  private:
@@ -108,9 +113,17 @@ class ErrorBars {
   /// half its size, as the leaders were turning.
   static constexpr double least_sweeps = 3;
   static constexpr double settling_sweeps = 8;
+  /// For about this many sweeps after converging, the error may be up to so many times the angles'.
+  static constexpr double converging_sweeps = 24;
+  static constexpr double converging_excess = 40;
   /// The bulk is wide if its norm is this many times the last leader's height. A spike that is half
   /// found leaves one.
   static constexpr double wide_norm = 1.5;
+
+  /// For each leader: the reviews for which a claim must have held, and the most that one lowers
+  /// it.
+  static constexpr double steady_reviews = 4;
+  static constexpr double claim_fall = 0.6;
 
   struct Row {
     double error = 1;
@@ -118,6 +131,16 @@ class ErrorBars {
 
     void fields(Archive& archive) { archive(error, deficit); }
   };
+
+  /// Leaders that converge by discarding old readings leave their error along the narrowest gap,
+  /// and not spread over the bulk as noise does.
+  static double excess(const SpectrumEstimate<Parts>& filter) {
+    const Index last = filter.rank() - 1;
+    const Residuals& row = filter.residuals(last);
+    const double discarded = 1 - row.memory() / (row.seen() + 1e-9);
+    return 1 + converging_excess * discarded * discarded /
+                   (1 + std::pow(filter.sweeps(last) / converging_sweeps, 2));
+  }
 
   /// No eigenvalue of the bulk lies further above its level than its Frobenius norm, and what the
   /// scout has taken from it. Sets `hidden_`.
@@ -153,14 +176,15 @@ class ErrorBars {
   friend class Archive;
   void fields(Archive& archive) {
     for (Row& row : rows_) archive(row);
-    archive(angles_, established_, hidden_);
+    archive(angles_, claimed_, steady_, hidden_);
     archive.choice(bulk_, Bulk::few);
-    archive.require(angles_ >= 0);
+    archive.require(angles_ >= 0 && claimed_ >= 0);
   }
 
   std::vector<Row> rows_;
   double angles_ = unknown;
-  bool established_ = false;
+  double claimed_ = 1;
+  double steady_ = 0;
   Bulk bulk_ = Bulk::undecided;
   double hidden_ = 1;
 };

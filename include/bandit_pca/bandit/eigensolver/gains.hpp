@@ -148,13 +148,18 @@ class Gains {
     // Rotations keep the trace, so what the tracked columns have gained the bulk has lost.
     const double change = std::exchange(bulk_shift_, 0) /
                           static_cast<double>((std::max<Index>)(1, size() - tracked_));
-    level_ += change;
-    level_variance_ =
-        std::clamp(level_variance_ / kept + change * change / 4, least_variance, most_variance);
+    const double old_variance = std::clamp(level_variance_ / kept, least_variance, most_variance);
+    level_variance_ = (std::min)(old_variance + change * change / 4, most_variance);
+    // The error of that change is no error of the tracked gains, so it loosens their tie.
+    const double tied = old_variance / level_variance_;
     for (Index i = 0; i < tracked_; ++i) {
-      columns_[i].own -= columns_[i].loading * change;
-      columns_[i].variance = std::clamp(columns_[i].variance, least_variance, most_variance);
+      Column& column = columns_[i];
+      const double freed = column.loading * column.loading * old_variance * (1 - tied);
+      column.variance = std::clamp(column.variance + freed, least_variance, most_variance);
+      column.own += column.loading * (level_ - tied * (level_ + change));
+      column.loading *= tied;
     }
+    level_ += change;
     estimate_spread(kept);
     const double prior = spread();
     for (Index j = tracked_; j < size(); ++j) {

@@ -37,7 +37,9 @@ class Handover {
 
   /// Whether the rows have had their chance to establish an answer, in so many `readings`.
   [[nodiscard]] bool due(const RowMethod<Parts>& rows, double readings) {
+    const PairFilter<Parts>& filter = rows.filter();
     const ErrorBars<Parts>& bars = rows.bars();
+    if (bars.error()) postpone(lapse * readings);
     if (!possible_ || bars.error() || readings < (std::max)(early * unknowns_, earliest_))
       return false;
     const bool wide = bars.bulk() == Bulk::wide;
@@ -48,22 +50,33 @@ class Handover {
       return false;
     }
     if (hums() && readings < hum_readings) return false;
+    // Rounding makes any bulk look wide, and the rows make far more of such readings.
+    if (!few && filter.row(0).twins.tied() && readings < patience * unknowns_) return false;
     const double times = repeats(rows);
     if (hopeless && times == 1) return true;
-    if (!bars.known(rows.filter(), rows.filter().rank() - 1)) return false;
+    if (!bars.known(filter, filter.rank() - 1)) return false;
     const double noisy = (times - 1) * unknowns_;
     if (wide && times < most_early_repeats) return readings > early * unknowns_ + noisy / 2;
     const bool awaited = bars.angles() < (few ? awaited_with_few : awaited_error);
     return readings > unknowns_ + (awaited ? 1 : patience) * noisy;
   }
 
-  /// It is not due again before so many readings.
-  void postpone(double readings) { earliest_ = readings; }
+  /// Whether the rows' error has fallen to a `floor` that only the whole matrix can remove.
+  [[nodiscard]] bool due_at(double floor, const RowMethod<Parts>& rows, double readings) const {
+    return possible_ && readings > unknowns_ && rows.bars().error().value_or(floor) < floor;
+  }
 
-  /// The rows learn little from a batch that has more probes than the matrix has unknowns.
-  [[nodiscard]] bool due_for_batch(const RowMethod<Parts>& rows, double probes) const {
-    return probes > unknowns_ + FirstReadings::size + measuring && possible_ &&
-           !rows.bars().error();
+  /// It is not due again before so many readings.
+  void postpone(double readings) { earliest_ = (std::max)(earliest_, readings); }
+
+  /// The rows learn little from a batch that has more `probes` than the matrix has unknowns. On a
+  /// wide bulk a far smaller one can make them overshoot for ever.
+  [[nodiscard]] bool due_for_batch(const RowMethod<Parts>& rows, double probes,
+                                   double readings) const {
+    const bool lost = rows.bars().bulk() == Bulk::wide && rows.filter().unchecked() > 1;
+    return (probes > unknowns_ + FirstReadings::size + measuring ||
+            (lost && readings > unknowns_)) &&
+           possible_ && !rows.bars().error();
   }
 
   /// The error of the rows' leaders, if that is worth passing on after so many `readings`.
@@ -101,6 +114,8 @@ class Handover {
   static constexpr double hum_readings = 1000;
   /// The rows always get this share of the unknowns, in which to find a few spikes.
   static constexpr double early = 0.15;
+  /// Rows that have had a claim get until this many times their readings to make it again.
+  static constexpr double lapse = 1.5;
   /// The first epoch is planned to leave about this doubt.
   static constexpr double first_doubt = 0.1;
   /// Under more noise than needs this many repeats, the rows do better even on a wide bulk.

@@ -70,18 +70,21 @@ class EpochNoise {
   }
 
   /// Whether there is too little noise to smooth out the detector's steps.
-  [[nodiscard]] bool coarse() const { return 5 * curve_.variance(0.5) < step_ * step_; }
+  /// Single shots have up to a quarter of a squared step, and need no smoothing.
+  [[nodiscard]] bool coarse(const MatrixEstimate<Scalar>& matrix) const {
+    return (2 * step_ < matrix.range() ? 3 : 6) * curve_.variance(0.5) < step_ * step_;
+  }
 
   /// What that leaves in any gain.
   [[nodiscard]] double rounding_variance(const MatrixEstimate<Scalar>& matrix) const {
-    return coarse() && step_ < matrix.range() ? step_ * step_ / 12 : 0;
+    return coarse(matrix) && step_ < matrix.range() ? step_ * step_ / 12 : 0;
   }
 
   /// Follows the gains of a newly diagonalised `matrix`, and says how to play its entries.
   typename Epoch<parts>::Style style_for(const MatrixEstimate<Scalar>& matrix) {
     curve_.set_range(matrix.gain(matrix.dimension() - 1), matrix.gain(0));
     const double step = (std::max)(step_, std::sqrt(12 * curve_(matrix.gain(matrix.rank()))));
-    return {.dither = coarse() || rounds(matrix),
+    return {.dither = coarse(matrix) || rounds(matrix),
             .lean = rounds(matrix) ? (std::min)(0.5, 2 * step / matrix.range()) : 0};
   }
 

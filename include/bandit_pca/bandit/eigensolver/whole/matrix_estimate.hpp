@@ -97,7 +97,9 @@ class MatrixEstimate {
 
   /// Jacobi's method, on `basis` too. Among the columns after the cut it removes only entries that
   /// together could move a gain, so its cost follows that of the readings since the last call.
-  void diagonalise(Eigensystem<Scalar>& basis) {
+  /// Returns whether the leaders are still about the same columns.
+  bool diagonalise(Eigensystem<Scalar>& basis) {
+    crossed_ = 0;
     for (Index i = 0; i < dimension(); ++i) unturned_[i] = gain(i);
     sort(basis);
     for (int pass = 0; pass < most_passes && sweep(basis); ++pass) sort(basis);
@@ -108,10 +110,15 @@ class MatrixEstimate {
     }
     for (Index i = 0; i < dimension(); ++i) {
       double sum = 0;
-      for (Index j = side_begin(i); j < side_end(i); ++j)
-        sum += weight(i, j) * variance(i, j) / distance(j);
-      doubts_[i] = sum / distance(i);
+      double largest = 0;
+      for (Index j = side_begin(i); j < side_end(i); ++j) {
+        const double term = variance(i, j) / distance(j);
+        sum += weight(i, j) * term;
+        largest = (std::max)(largest, term);
+      }
+      doubts_[i] = (std::max)(sum, lone_weight * largest) / distance(i);
     }
+    return crossed_ < most_crossed;
   }
 
   /// The columns on i's side of the cut.
@@ -121,10 +128,12 @@ class MatrixEstimate {
   /// Σ weight·variance/(distanceᵢ·distanceⱼ) over i's side. The errors there would move an
   /// eigenvalue across the cut if, so scaled, their norm were 1. It is about twice the largest
   /// doubt's root.
+  /// One large term has a longer tail than many small ones, so alone it counts `lone_weight` times.
   [[nodiscard]] double doubt(Index i) const { return doubts_[i]; }
   [[nodiscard]] double largest_doubt() const {
     return *std::max_element(doubts_.begin(), doubts_.end());
   }
+  static constexpr double lone_weight = 4;
   static double weight(Index i, Index j) { return i == j ? gain_weight : parts; }
 
   /// The leaders' expected error. Its largest term counts half as much again: one squared normal
@@ -165,6 +174,8 @@ class MatrixEstimate {
   static constexpr double tolerated = 0.05;
   /// Beyond this a variance would swamp its neighbours' when the basis turns.
   static constexpr double most_distrust = 30;
+  /// Leaders that turn further than this, in squared sines, are others than were read.
+  static constexpr double most_crossed = 0.25;
   static constexpr int most_passes = 30;
 
   /// Returns whether it turned anything.
@@ -212,6 +223,7 @@ class MatrixEstimate {
     entries_(j, i) = 0;
     add(i, j, parts - 1 - Imaginary * (parts - 1), other);
     mix_variances(i, j, turn.sin * turn.sin);
+    crossed_ += across(i, j) ? turn.sin * turn.sin : 0;
     for (const Index column : {i, j}) {
       for (Index l = 0; l < dimension(); ++l) {
         entries_(column, l) = Eigen::numext::conj(entries_(l, column));
@@ -248,6 +260,7 @@ class MatrixEstimate {
         continue;
       std::swap(unturned_[i], unturned_[highest]);
       basis.swap(i, highest);
+      crossed_ += across(i, highest) ? 1 : 0;
       for (Index l = 0; l < dimension(); ++l) {
         std::swap(entries_(l, i), entries_(l, highest));
         std::swap(variances_(l, i), variances_(l, highest));
@@ -270,8 +283,9 @@ class MatrixEstimate {
   Matrix<Wide> entries_;
   Matrix<double> variances_;
   std::vector<double> doubts_;
-  /// During `diagonalise`, the gains before it.
+  /// During `diagonalise`, the gains before it, and how far it has turned across the cut.
   std::vector<double> unturned_;
+  double crossed_ = 0;
 };
 
 }  // namespace bandit_pca::detail

@@ -71,6 +71,8 @@ class EpochPlanner {
   static constexpr double first_freedom = 12;
   static constexpr Index first_pairs = 8;
   static constexpr double second_visits = 6;
+  /// An outermost column gets this many, before pairs are read where the noise is not yet known.
+  static constexpr double end_visits = 10;
   /// An epoch adds this share to the readings. Less keeps the answer fresher, and takes more time.
   static constexpr double growth = 1.0 / 24;
   /// In readings, beside one visit for each pair across the cut.
@@ -181,15 +183,26 @@ class EpochPlanner {
         const auto count = static_cast<double>(entry.tallies().size());
         const double target =
             share(matrix, i, j, entry.noise) * shares / (overshoot * planned_doubt);
-        entry.visits = (std::max)(0.0, target / count - worth(matrix, entry));
+        const double lone = shares > 0 ? matrix.lone_weight * entry.noise / matrix.distance(i) /
+                                             matrix.distance(j) / (overshoot * planned_doubt)
+                                       : 0;
+        entry.visits = (std::max)(0.0, (std::max)(target / count, lone) - worth(matrix, entry));
         needs += count * entry.visits;
       }
     }
     const double scale = (std::min)(1.0, budget / needs);
+    const auto in_doubt = [](const Entry& entry) { return !entry.alone() && entry.visits > 0; };
+    const bool sides = std::ranges::any_of(epoch.entries().subspan(first), in_doubt);
     for (Entry& entry : epoch.entries().subspan(first)) {
       const double least = 2 * entry.visits > worth(matrix, entry) ? 1 : 0;
       const double wanted = scale * entry.visits / (entry.alone() ? 1 : 2);
       entry.visits = (std::max)(least, whole((std::max)(wanted, steady(matrix, entry, budget))));
+      // A forecast that is worth less than a reading cannot tell a glitch.
+      if (entry.alone() && entry.visits >= 1 && 4 * worth(matrix, entry) < 1)
+        entry.visits = (std::max)(entry.visits, 3.0);
+      if (sides && entry.alone() && noise.extrapolates(matrix.gain(entry.i)) &&
+          (entry.i == 0 || entry.i + 1 == matrix.dimension()))
+        entry.visits = (std::max)(entry.visits, end_visits);
     }
   }
 

@@ -22,6 +22,16 @@ class ScatterCurve : public VarianceCurve {
     return ((*this)(gain - deviation) + (*this)(gain + deviation)) / 2;
   }
 
+  /// Whether little scatter has been seen near this gain.
+  [[nodiscard]] bool extrapolates(double gain) const {
+    double freedom = 0;
+    for (const Bin& known : known_) {
+      if (known.freedom > 0 && std::abs(height(known.gain()) - height(gain)) < 0.25)
+        freedom += known.freedom;
+    }
+    return freedom < chance / 2;
+  }
+
   void add(double gain, const Scatter& scatter) {
     fresh_[bin(gain)].add({scatter.freedom, scatter.squares, scatter.freedom * gain}, 1);
   }

@@ -49,6 +49,7 @@ class WholeMethod {
     readings_ = readings;
     epochs_ = 0;
     inherited_ = false;
+    doubted_until_ = skew_ = 0;
     error_.reset();
     planner_.plan_first(matrix_, repeats, epoch_);
     expect(0, 1);
@@ -132,15 +133,16 @@ class WholeMethod {
     if (finding_ == Finding::agrees && read_again()) return false;
     if (epochs_ > 0) check();
     const bool contradicted = merge(rig.step) || finding_ == Finding::contradicts;
-    matrix_.diagonalise(basis);
+    const bool same_leaders = matrix_.diagonalise(basis);
     if (epochs_ == 0 && inherited_) matrix_.distrust_narrow_gaps();
     readings_ += epoch_.answers();
     if (contradicted) doubted_until_ = readings_ + epoch_.answers() / 2;
     // Readings that tie show nothing of an entry until they are dithered.
-    const bool checked =
-        ++epochs_ > 1 && readings_ > doubted_until_ && (!noise_.coarse() || epoch_.style().dither);
+    const bool checked = ++epochs_ > 1 && readings_ > doubted_until_ &&
+                         (!noise_.coarse(matrix_) || epoch_.style().dither);
     error_.reset();
-    if (checked && matrix_.largest_doubt() < claimed_doubt) error_ = matrix_.error();
+    if (checked && same_leaders && matrix_.largest_doubt() < claimed_doubt)
+      error_ = matrix_.error();
 
     const auto style = noise_.style_for(matrix_);
     planner_.plan(matrix_, noise_.curve(), {contradicted ? 0 : readings_, rig.late}, random,
@@ -167,7 +169,7 @@ class WholeMethod {
   static constexpr double outlying = 3.5;
   /// In ranges of the gains, the largest residual that counts. The first range is only a guess.
   static constexpr double reach = 2;
-  static constexpr double first_reach = 100;
+  static constexpr double first_reach = 1e12;
   /// Skewed noise has a long tail, and cutting it would bias the gains. It shows in the mean sign
   /// of the residuals, which glitches hardly move.
   static constexpr double skew_window = 256;
