@@ -232,26 +232,41 @@ class BanditEigensolver
     if (warming_up_) return warm_up(probe, loss);
     const double gain = units().gain(loss);
     if (probe.entry == detail::PairProbe::repeat) return handover_.add_repeat(gain);
-    const auto prior =
-        stage_ == Stage::whole ? whole_.prior(probe) : filter().prior(filter().forecast(probe));
+    if (stage_ == Stage::whole) {
+      const auto prior = whole_.prior(probe);
+      if (!sound(probe, gain, prior)) return;
+      whole_.learn(probe, gain, prior, guard_.screen(probe, gain, prior).residual);
+    } else {
+      const auto forecast = filter().forecast(probe);
+      const auto prior = filter().prior(forecast);
+      if (!sound(probe, gain, prior)) return;
+      turn(probe, forecast, gain, guard_.screen(probe, gain, prior));
+    }
+    after_reading();
+  }
+
+  /// Whether to learn from the reading at once. Otherwise it is held, dropped or already used.
+  EIGEN_ALWAYS_INLINE bool sound(const detail::PairProbe& probe, double gain,
+                                 const detail::SecondOpinion::Prior& prior) {
     const Verdict verdict = guard_.check(gain, prior);
     // The twins of a pair bear each other out, so two doubtful readings need not wait.
     const bool twins = verdict == Verdict::hold && detector().held() <= 2 && !detector().out();
-    if ((verdict != Verdict::use && !twins) || !held_.empty())
-      return settle(verdict, probe, gain, prior.gain);
-    use(probe, gain);
+    if ((verdict == Verdict::use || twins) && held_.empty()) return true;
+    settle(verdict, probe, gain, prior.gain);
+    return false;
   }
 
   [[gnu::noinline]] void settle(Verdict verdict, const detail::PairProbe& probe, double gain,
                                 double expected) {
-    held_.settle(verdict, probe, gain, [&](const detail::PairProbe& sound, double reading) {
-      if (sound.epoch == epoch_ && !warming_up_) use(sound, reading);
+    held_.settle(verdict, probe, gain, [&](const detail::PairProbe& held, double reading) {
+      if (held.epoch != epoch_ || warming_up_) return;
+      take_in(held, reading);
+      after_reading();
     });
     if (verdict == Verdict::recalibrate) recalibrate(gain, expected);
   }
 
-  void use(const detail::PairProbe& probe, double gain) {
-    take_in(probe, gain);
+  EIGEN_ALWAYS_INLINE void after_reading() {
     if (stage_ != Stage::whole) {
       if (rows_.count()) review();
     } else if (bursting() && whole_.error()) {
@@ -259,14 +274,19 @@ class BanditEigensolver
     }
   }
 
-  /// Screens the gain, and learns from what was not forecast.
-  void take_in(const detail::PairProbe& probe, double gain) {
+  /// Screens a gain that was held, and learns from what was not forecast.
+  [[gnu::noinline]] void take_in(const detail::PairProbe& probe, double gain) {
     if (stage_ == Stage::whole) {
       const auto prior = whole_.prior(probe);
       return whole_.learn(probe, gain, prior, guard_.screen(probe, gain, prior).residual);
     }
     const auto forecast = filter().forecast(probe);
-    const auto admitted = guard_.screen(probe, gain, filter().prior(forecast));
+    turn(probe, forecast, gain, guard_.screen(probe, gain, filter().prior(forecast)));
+  }
+
+  EIGEN_ALWAYS_INLINE void turn(const detail::PairProbe& probe,
+                                const typename detail::PairFilter<parts>::Forecast& forecast,
+                                double gain, detail::SecondOpinion::Admitted admitted) {
     const PairRotation rotation = filter().learn(forecast, gain, admitted, detector());
     if (rotation.sin != 0)
       system_.rotate({probe.pair.i, probe.pair.j, {probe.part<parts>()}}, rotation);
@@ -416,6 +436,8 @@ class BanditEigensolver
     const auto late = static_cast<double>(tickets_.size());
     if (!whole_.close(system_, {detector().changes().step(), units().gain(0), late}, random_))
       return;
+    // The first epoch's outliers were signal, and would pass for bursts.
+    if (whole_.epochs() == 1) guard_.forget();
     answer_.offer(system_.vectors(),
                   {whole_.error(), now(), static_cast<double>(rounds_ - shifted_)});
     ++epoch_;

@@ -49,6 +49,7 @@ class Handover {
       repeats_left_ = static_cast<int>(measuring - count_);
       return false;
     }
+    if (filter.row(0).twins.step() == 0) return false;
     if (hums() && readings < hum_readings) return false;
     // Rounding makes any bulk look wide, and the rows make far more of such readings.
     if (!few && filter.row(0).twins.tied() && readings < patience * unknowns_) return false;
@@ -145,7 +146,9 @@ class Handover {
     double noise = filter.row(last).twins.for_gains(filter.residuals(last).variance()) +
                    filter.drift().variance();
     // A counter that showed no count might have shown one.
-    const double seen = (squares_ + std::pow(filter.resolution(), 2)) / (measuring - 1);
+    const double step = (std::max)(filter.resolution(), filter.row(0).twins.step());
+    const double seen = (squares_ + step * step) / (measuring - 1);
+    if (filter.row(0).twins.tied() || (measured() && squares_ == 0)) noise += step * step / 12;
     if (measured() && !hums() && rows.bars().bulk() == Bulk::wide)
       noise = std::clamp(seen, noise / most_overstated, noise);
     double ratio = noise / (scale + 1e-100);

@@ -72,7 +72,8 @@ class EpochNoise {
   /// Whether there is too little noise to smooth out the detector's steps.
   /// Single shots have up to a quarter of a squared step, and need no smoothing.
   [[nodiscard]] bool coarse(const MatrixEstimate<Scalar>& matrix) const {
-    return (2 * step_ < matrix.range() ? 3 : 6) * curve_.variance(0.5) < step_ * step_;
+    if (!(2 * step_ < matrix.range())) return 6 * curve_.variance(0.5) < step_ * step_;
+    return 3 * (std::min)(curve_.variance(0.5), curve_(matrix.gain(matrix.rank()))) < step_ * step_;
   }
 
   /// What that leaves in any gain.

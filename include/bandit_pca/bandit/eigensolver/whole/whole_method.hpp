@@ -79,6 +79,8 @@ class WholeMethod {
 
   [[nodiscard]] const MatrixEstimate<Scalar>& matrix() const { return matrix_; }
   [[nodiscard]] const Epoch<parts>& epoch() const { return epoch_; }
+  /// Those that have ended.
+  [[nodiscard]] std::int64_t epochs() const { return epochs_; }
   /// From the lowest gain to the highest.
   [[nodiscard]] double range() const { return range_; }
   /// Of the first k columns, if the readings have established it.
