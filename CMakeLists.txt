@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(bandit_pca VERSION 0.3.0 LANGUAGES CXX
+project(bandit_pca VERSION 0.4.0 LANGUAGES CXX
         DESCRIPTION "Bandit PCA and online PCA, header-only, on Eigen")
 
 # Installing needs only Eigen, so the tests are on by default only where they can be built.

@@ -46,7 +46,7 @@ int main(int argc, char** argv) try {
   const Eigen::SelfAdjointEigenSolver<MatrixXd> exact(hamiltonian);
   const MatrixXd lowest = exact.eigenvectors().leftCols(2);
   bp::Random random(seed, 1);
-  bp::BanditEigensolver<double> solver(hamiltonian.rows(), /*k=*/2, {.seed = seed});
+  bp::BanditEigensolver<double> solver(hamiltonian.rows(), /*rank=*/2, {.seed = seed});
 
   plot::Chart chart{.title = "The two lowest states",
                     .x = {"energies measured", true},

@@ -296,7 +296,7 @@ TEST_CASE("a target on an axis is found as soon though three probes in ten are d
   for (int seed = 0; seed < 100; ++seed) {
     Bench<> bench(64, seed);
     bench.rig.target.setUnit(bench.rig.random.index(64));
-    while (bench.learner.rounds() < 6 * 64) {
+    while (bench.learner.rounds() < std::int64_t{6} * 64) {
       (void)bench.learner.predict();
       if (bench.chance(0.3))
         bench.learner.discard();

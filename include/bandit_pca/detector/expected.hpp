@@ -16,6 +16,8 @@ struct Expected {
   double doubt = 0;
   /// In [0, 1]: any trait of the probe on which true outliers would depend. See `TailProof`.
   double covariate = 0;
+  /// Where most probes are alike, a dependence on that takes this many times longer to show again.
+  double alikeness = 1;
 };
 
 }  // namespace bandit_pca::detail

@@ -15,8 +15,8 @@ namespace bandit_pca::detail {
 /// A proof lapses once enough later readings have come to show the dependence again, and have not.
 class TailProof {
  public:
-  /// Takes in a residual of this `size`, when covariates have this `mean`.
-  void add(double size, double covariate, double mean) {
+  /// Takes in a residual of this `size`, when covariates have this `mean`. See `Expected`.
+  void add(double size, double covariate, double mean, double alikeness = 1) {
     const double step = 1 + 2 / (std::min)(++count_, window);
     typical_ = count_ == 1 ? size : size > typical_ ? typical_ * step : typical_ / step;
     const double weight = (std::min)(1.0, size / typical_);
@@ -27,7 +27,7 @@ class TailProof {
         low_.add(std::log1p(weight * stake * (low - covariate) / (1 - low)), proof);
     score_ += weight * (covariate - mean);
     information_ += weight * weight * mean * (1 - mean);
-    if (!rich_high && !rich_low && information_ < enough) return;
+    if (!rich_high && !rich_low && information_ < alikeness * enough) return;
     holds_ =
         rich_high || rich_low || (holds_ && score_ * score_ > renewal * renewal * information_);
     score_ = information_ = 0;

@@ -43,7 +43,7 @@ class Tails {
     if (alone && (last_.rare || proof.holds())) {
       ++rare_;
       last_.large = height > large_size * expected.range;
-      if (last_.large) proof.add(height, expected.covariate, mean_covariate_);
+      if (last_.large) proof.add(height, expected.covariate, mean_covariate_, expected.alikeness);
     }
     if (height <= expected.doubt || proof.covers(height)) return residual;
 

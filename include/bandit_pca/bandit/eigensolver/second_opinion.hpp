@@ -64,10 +64,11 @@ class SecondOpinion {
     const double whole = gain - prior.gain;
     const double vouched = suspect.vouches_for(probe, whole, prior);
 
-    const double residual = -detector_.screen(-gain, {.loss = -prior.gain,
-                                                      .deviation = prior.tails * prior.deviation,
-                                                      .doubt = vouched,
-                                                      .covariate = covariate(probe, prior.height)});
+    detector_.screen(-gain, {.loss = -prior.gain,
+                             .deviation = prior.tails * prior.deviation,
+                             .doubt = vouched,
+                             .covariate = covariate(probe, prior.height),
+                             .alikeness = alikeness});
     const Tails::Finding& found = detector_.tails().last();
     // Under skewed noise the true outliers would vouch for ever larger glitches.
     const bool beyond_tail = prior.skewed && prior.range > 0 &&
@@ -89,9 +90,12 @@ class SecondOpinion {
     tails_[probe.pair.j] += std::abs(whole);
     mean_tail_ += std::abs(whole) / static_cast<double>(tails_.size());
     // Once the other readings show a signal, the tail need only be able to widen the deviation.
-    const double cap = prior.range > 0 ? tight_cap * (std::min)(1.0, prior.tails) * prior.deviation
-                                       : std::abs(residual) / (std::max)(1.0, prior.tails);
-    suspect = {probe.pair, whole, std::copysign(cap, residual)};
+    // Until then it may be all the signal there is. A cap that went by the readings since the last
+    // outlier would be lowest on the probes that have most.
+    const double even = (std::max)(least_cap, std::sqrt(tail_share * readings_ / ++capped_));
+    const double cap =
+        (prior.range > 0 ? tight_cap : even) * (std::min)(1.0, prior.tails) * prior.deviation;
+    suspect = {probe.pair, whole, std::copysign((std::min)(cap, std::abs(whole)), whole)};
     return {suspect.kept, 0, true};
   }
 
@@ -110,6 +114,11 @@ class SecondOpinion {
   static constexpr double least_deviation = 0.018;
   /// In deviations.
   static constexpr double tight_cap = 2.5;
+  static constexpr double least_cap = 1.5;
+  /// The capped outliers' share of the variance, while no signal shows.
+  static constexpr double tail_share = 0.2;
+  /// Near the answer all probes of the leader read about the same. See `Expected`.
+  static constexpr double alikeness = 16;
   /// In ranges of the gains plus deviations. Samples of a stream all but never pass it.
   static constexpr double longest_tail = 10;
   /// More lets more of a long tail in, and more glitches with it.
@@ -154,7 +163,8 @@ class SecondOpinion {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(detector_, alone_, paired_, mean_tail_, squares_, readings_);
+    archive(detector_, alone_, paired_, mean_tail_, squares_, readings_, capped_);
+    archive.require(readings_ >= 0 && capped_ >= 0);
     archive.range(tails_.data(), static_cast<Index>(tails_.size()));
   }
 
@@ -167,6 +177,7 @@ class SecondOpinion {
   /// Of the outliers of each power of two, under skewed noise.
   std::array<double, sizes> squares_{};
   double readings_ = 0;
+  double capped_ = 0;
 };
 
 }  // namespace bandit_pca::detail
