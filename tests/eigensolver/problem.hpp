@@ -26,7 +26,7 @@ struct Problem {
   [[nodiscard]] Solver solver(int seed) const { return Solver(losses.size(), k, {.seed = seed}); }
 
   [[nodiscard]] double loss(const bp::Vector<Scalar>& probe) const {
-    const bp::Vector<Wide> w = probe.template cast<Wide>();
+    const auto& w = probe.template cast<Wide>();
     double sum = level * w.squaredNorm();
     for (Index i = 0; i < axes.cols(); ++i) sum += excess[i] * std::norm(axes.col(i).dot(w));
     return sum;

@@ -79,7 +79,7 @@ class Gains {
 
   /// Takes in a reading that lay `residual` above `mean(blend)`, with the variance `noise`. Of
   /// that, `chance` is known not to come from the gains themselves.
-  void learn(const Blend& blend, double residual, double noise, double chance) {
+  EIGEN_ALWAYS_INLINE void learn(const Blend& blend, double residual, double noise, double chance) {
     Column& first = columns_[blend.i];
     Column& second = columns_[blend.j];
     const double a = 1 - blend.tilt;
@@ -113,7 +113,7 @@ class Gains {
 
   /// A rotation has changed gain i by `shift`. That is off by an error of this `variance`, and by
   /// up to `bias`, which may have the same sign each time.
-  void move(Index i, double shift, double variance, double bias) {
+  EIGEN_ALWAYS_INLINE void move(Index i, double shift, double variance, double bias) {
     Column& column = columns_[i];
     if (i < tracked_) {
       column.own += shift;

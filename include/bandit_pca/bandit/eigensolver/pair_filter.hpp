@@ -181,7 +181,8 @@ class PairFilter : public SpectrumEstimate<Parts> {
   }
 
   /// `ambiguous` tells that this variance may be the gains' own errors.
-  void learn_gains(const Gains::Blend& blend, double residual, double variance, bool ambiguous) {
+  EIGEN_ALWAYS_INLINE void learn_gains(const Gains::Blend& blend, double residual, double variance,
+                                       bool ambiguous) {
     if (blend.i < gains_.tracked()) {
       gains_.loosen(blend.i, 1 + 2 * forgetting / (8 + residuals(blend.i).memory()));
     }
@@ -189,7 +190,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
     gains_.learn(blend, residual, (std::max)(variance, least_variance_), chance);
   }
 
-  void learn_alone(const Forecast& next, double residual, bool capped) {
+  [[gnu::noinline]] void learn_alone(const Forecast& next, double residual, bool capped) {
     release_held();
     if (dimension() == 1) watch(next, residual, capped, false);
     Row& row = rows_[(std::min)(next.blend.i, gains_.tracked() - 1)];
@@ -203,7 +204,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
   }
 
   /// A reading of a row's first sweep has no twin. Returns the entry's part of its residual.
-  double learn_first(const Forecast& next, double residual) {
+  [[gnu::noinline]] double learn_first(const Forecast& next, double residual) {
     Row& row = rows_[next.blend.i];
     const double variance = variance_of(next);
     row.twins.add(residual * residual, repeat_margin * units_.repeat_variance, row.residuals);
@@ -253,8 +254,11 @@ class PairFilter : public SpectrumEstimate<Parts> {
   }
 
   /// Learns from a held reading whose twin has not followed it.
-  void release_held() {
-    if (held_.slope == 0) return;
+  EIGEN_ALWAYS_INLINE void release_held() {
+    if (held_.slope != 0) learn_held();
+  }
+
+  [[gnu::noinline]] void learn_held() {
     Row& row = rows_[held_.blend.i];
     const double square = held_.residual * held_.residual / 2;
     row.twins.add(square, square, row.residuals);

@@ -75,7 +75,7 @@ class PairTable {
 
   /// Follows a rotation of ranks i < j, which exchanges this `share` of their evidence. The O(d)
   /// part, on the ranks after i, is done only if `whole`.
-  void mix(Index i, Index j, double share, bool whole) {
+  EIGEN_ALWAYS_INLINE void mix(Index i, Index j, double share, bool whole) {
     for (Index other = 0; other < (whole ? dimension() : i); ++other) {
       if (other == i || other == j) continue;
       const Entry first = (*this)(other, i);

@@ -35,7 +35,7 @@ class Residuals {
 
   /// Takes in a residual in units of its expected deviation, and returns the share of the old
   /// evidence to keep.
-  double add(double standard, const Floors& least) {
+  EIGEN_ALWAYS_INLINE double add(double standard, const Floors& least) {
     const double square = standard * standard * variance_;
     ++memory_;
     ++seen_;
@@ -51,7 +51,7 @@ class Residuals {
   }
 
   /// Takes in such a residual for the kurtosis, which glitches must not enter.
-  void add_tail(double standard) {
+  EIGEN_ALWAYS_INLINE void add_tail(double standard) {
     const double window = least_window + memory_ / 2;
     // As the variance will be once it has this residual too.
     const double square = standard * standard / (1 + standard * standard / window);
@@ -81,7 +81,7 @@ class Residuals {
   static constexpr double fallen = 0.3;
   static constexpr double risen = 2.5;
 
-  double close_block(double variance) {
+  [[gnu::noinline]] double close_block(double variance) {
     const double ratio = variance / variance_;
     if (ratio > risen && has_fallen_) widen(variance);
     if (ratio < fallen || ratio > risen) {

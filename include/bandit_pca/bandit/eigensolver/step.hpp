@@ -49,8 +49,8 @@ struct Step {
 
 /// Adds a reading of this weight to `evidence`. `trust` scales what was assumed before any reading:
 /// the prior, and a guess.
-inline Step take_step(PairEvidence& evidence, const PairSetting& pair, double weight,
-                      double trust) {
+EIGEN_ALWAYS_INLINE Step take_step(PairEvidence& evidence, const PairSetting& pair, double weight,
+                                   double trust) {
   // How fast D follows a gap that has narrowed, as a power of the count.
   constexpr double softening = 4;
   const bool unread = evidence.unread();

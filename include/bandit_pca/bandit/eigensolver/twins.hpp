@@ -41,7 +41,7 @@ class Twins {
   /// Takes in the gain that a pair has read.
   void note(double gain) {
     const double change = std::abs(gain - std::exchange(last_, gain));
-    if (change > 0) step_ = step_ > 0 ? (std::min)(step_growth * step_, change) : change;
+    if (change > 0) step_ = (std::min)(step_ > 0 ? step_growth * step_ : change, change);
   }
 
   /// The least recent change. A detector that reads in decibels has wider steps at higher gains.
