@@ -111,7 +111,7 @@ TEST_CASE("Dash focuses from one photon a reading") {
   for (int seed = 0; seed < 4; ++seed) {
     bp::BeamRig<> rig(256, {.counts = 1, .seed = seed});
     bp::Dash<> learner(256, {.seed = seed});
-    bp::regret(learner, rig, 32 * 256);
+    bp::regret(learner, rig, 8192);
     mean += rig.share(learner.best()) / 4;
   }
   CHECK(mean > 0.88);
