@@ -128,7 +128,12 @@ class BanditEigensolver
                              : rows_.bars().error().value_or(k) + deflation_.error());
   }
 
-  [[nodiscard]] Health health() const { return detector().health(); }
+  [[nodiscard]] Health health() const {
+    Health seen = detector().health();
+    // Only readings that depend on the probes can establish an answer.
+    seen.responds = seen.responds || (rank() < dimension() && error() < 0.1);
+    return seen;
+  }
 
   [[nodiscard]] Index dimension() const { return system_.dimension(); }
   [[nodiscard]] Index rank() const { return answer_.vectors().cols(); }
@@ -191,7 +196,9 @@ class BanditEigensolver
   [[nodiscard]] bool rows_answer() const { return stage_ == Stage::rows && !answer_.pinned(); }
   [[nodiscard]] double sign() const { return stage_ == Stage::deflation ? -1 : 1; }
   /// The readings that were not skipped.
-  [[nodiscard]] double now() const { return static_cast<double>(rounds_ - health().skipped); }
+  [[nodiscard]] double now() const {
+    return static_cast<double>(rounds_ - detector().health().skipped);
+  }
 
   [[nodiscard]] const Action& action() const { return action_; }
   EIGEN_ALWAYS_INLINE void draw(detail::PairProbe& probe) { probe = draw(action_); }
@@ -483,7 +490,7 @@ class BanditEigensolver
       archive.require(first_.held()[n].probe.epoch == epoch_);
       require_valid(first_.held()[n].probe);
     }
-    archive.require(health().skipped <= rounds_);
+    archive.require(detector().health().skipped <= rounds_);
     archive.require(guessed_ >= 0 && guessed_ <= dimension());
     archive.require(shifted_ >= -least_calm && shifted_ <= rounds_);
   }

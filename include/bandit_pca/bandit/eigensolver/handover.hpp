@@ -49,7 +49,8 @@ class Handover {
       repeats_left_ = static_cast<int>(measuring - count_);
       return false;
     }
-    if (filter.row(0).twins.step() == 0) return false;
+    // A counter that has shown no count looks as if it had no noise.
+    if (filter.row(0).twins.step() + filter.row(filter.rank() - 1).twins.step() == 0) return false;
     if (hums() && readings < hum_readings) return false;
     // Rounding makes any bulk look wide, and the rows make far more of such readings.
     if (!few && filter.row(0).twins.tied() && readings < patience * unknowns_) return false;
