@@ -50,7 +50,7 @@ class Handover {
       return false;
     }
     // A counter that has shown no count looks as if it had no noise.
-    if (filter.row(0).twins.step() + filter.row(filter.rank() - 1).twins.step() == 0) return false;
+    if (step_of(filter) == 0) return false;
     if (hums() && readings < hum_readings) return false;
     // Rounding makes any bulk look wide, and the rows make far more of such readings.
     if (!few && filter.row(0).twins.tied() && readings < patience * unknowns_) return false;
@@ -131,6 +131,12 @@ class Handover {
   static constexpr double least_inherited = 400;
   static constexpr double row_excess = 1.3;
 
+  /// The detector's, or 0. The last leader's row is read most, so its step is the freshest.
+  static double step_of(const PairFilter<Parts>& filter) {
+    const double last = filter.row(filter.rank() - 1).twins.step();
+    return last > 0 ? last : filter.row(0).twins.step();
+  }
+
   [[nodiscard]] bool measured() const { return count_ >= measuring; }
   /// Whether the column's readings changed too smoothly to show all of the noise.
   [[nodiscard]] bool hums() const { return changes_ < smooth * squares_; }
@@ -147,7 +153,7 @@ class Handover {
     double noise = filter.row(last).twins.for_gains(filter.residuals(last).variance()) +
                    filter.drift().variance();
     // A counter that showed no count might have shown one.
-    const double step = (std::max)(filter.resolution(), filter.row(0).twins.step());
+    const double step = (std::max)(filter.resolution(), step_of(filter));
     const double seen = (squares_ + step * step) / (measuring - 1);
     if (filter.row(0).twins.tied() || (measured() && squares_ == 0)) noise += step * step / 12;
     if (measured() && !hums() && rows.bars().bulk() == Bulk::wide)
