@@ -90,6 +90,18 @@ TEST_CASE("BanditEigensolver keeps an answer on a wide spectrum while the beam i
         }) < 0.05);
 }
 
+TEST_CASE("single shots of a pure state are not taken for a stuck detector") {
+  std::int64_t recalibrations = 0;
+  for (int seed = 0; seed < 30; ++seed) {
+    Problem<ComplexDouble> problem(spike(8), 1, seed);
+    auto solver = problem.solver(seed);
+    while (solver.rounds() < 12'000)
+      solver.update(problem.random.uniform() < problem.loss(solver.predict()) ? 1 : 0);
+    recalibrations += solver.health().recalibrations;
+  }
+  CHECK(recalibrations == 0);
+}
+
 TEST_CASE("BanditEigensolver's error keeps falling on samples with a heavy tail", "[long]") {
   bp::Random random(3);
   // Student's t with six degrees of freedom, whose tail is in no way elliptical.

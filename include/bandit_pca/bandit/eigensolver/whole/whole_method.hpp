@@ -106,7 +106,8 @@ class WholeMethod {
     const double steps = noise_.step() * noise_.step() / 8;
     return {.gain = gain,
             .deviation = std::sqrt(epoch_.entries()[probe.entry].noise + doubt + steps),
-            .tails = least_tails + tails_a_skew * (std::max)(0.0, std::abs(skew_) - chance_skew),
+            .tails = least_tails +
+                     tails_a_skew * std::clamp(std::abs(skew_) - chance_skew, 0.0, most_skew),
             .height = noise_.curve().height(gain),
             .range = range_,
             .largest_signal = range_,
@@ -176,6 +177,8 @@ class WholeMethod {
   /// of the residuals, which glitches hardly move.
   static constexpr double skew_window = 256;
   static constexpr double chance_skew = 0.08;
+  /// Squared normals have this much. More is a wrong forecast, or a counter that reads 0.
+  static constexpr double most_skew = 0.3;
   static constexpr double least_tails = 1.3;
   static constexpr double tails_a_skew = 8;
   /// The fewest readings from one look for a contradiction to the next.
