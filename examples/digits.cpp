@@ -107,9 +107,13 @@ int main(int argc, char** argv) try {
 
   const auto solver = solve(images, rounds, seed);
   const std::vector<plot::Panel> panels = draw_side_by_side(solver.eigenvectors(), truth);
-  std::printf("\nTheir span is off by %.4f; the solver's own estimate is %.4f.\n",
-              directions - (truth.transpose() * solver.eigenvectors()).squaredNorm(),
-              solver.error());
+  std::printf("\nTheir span is off by %.4f; ",
+              directions - (truth.transpose() * solver.eigenvectors()).squaredNorm());
+  if (solver.error() < directions) {
+    std::printf("the solver's own estimate is %.4f.\n", solver.error());
+  } else {
+    std::puts("the solver has not yet ruled out a tie.");
+  }
 
   std::printf("\nWhere the loss along the way counts too, these look for the first direction:\n");
   std::printf("%-15s %8s %8s %11s\n", "learner", "overlap", "regret", "ns a round");
