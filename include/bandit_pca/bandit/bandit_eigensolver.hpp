@@ -99,7 +99,8 @@ class BanditEigensolver
       for (Index i = 0; i < rank(); ++i)
         losses.push_back(eigenvalue(whole_.matrix().gain(i), whole_.standard_error(i)));
       // Until the first epoch ends they are in the rows' order.
-      std::ranges::sort(losses, {}, &LossEstimate::mean);
+      std::sort(losses.begin(), losses.end(),
+                [](const auto& a, const auto& b) { return a.mean < b.mean; });
     }
     losses.resize(rank(), {sign() * first_.typical(), infinity});
     return losses;

@@ -57,7 +57,8 @@ class EpochPlanner {
     plan_sides(matrix, noise, plan_across(matrix, noise, pace, epoch), epoch);
     // One visit tells nothing of the noise, so some entries get a second.
     const auto once = [](const Entry& entry) { return entry.visits == 1; };
-    const auto singles = static_cast<double>(std::ranges::count_if(epoch.entries(), once));
+    const auto entries = epoch.entries();
+    const auto singles = static_cast<double>(std::count_if(entries.begin(), entries.end(), once));
     for (Entry& entry : epoch.entries()) {
       if (once(entry)) entry.visits += whole((std::min)(1.0, second_visits / singles));
     }
@@ -192,8 +193,9 @@ class EpochPlanner {
     }
     const double scale = (std::min)(1.0, budget / needs);
     const auto in_doubt = [](const Entry& entry) { return !entry.alone() && entry.visits > 0; };
-    const bool sides = std::ranges::any_of(epoch.entries().subspan(first), in_doubt);
-    for (Entry& entry : epoch.entries().subspan(first)) {
+    const auto entries = epoch.entries().subspan(first);
+    const bool sides = std::any_of(entries.begin(), entries.end(), in_doubt);
+    for (Entry& entry : entries) {
       const double least = 2 * entry.visits > worth(matrix, entry) ? 1 : 0;
       const double wanted = scale * entry.visits / (entry.alone() ? 1 : 2);
       entry.visits = (std::max)(least, whole((std::max)(wanted, steady(matrix, entry, budget))));

@@ -229,12 +229,13 @@ class WholeMethod {
   bool read_again() {
     if (extensions_ == most_extensions) return false;
     ++extensions_;
-    const auto unsure = [&](const Entry& entry) {
-      return std::ranges::any_of(entry.tallies(), &Tally::glitched);
-    };
-    const bool glitches = !epoch_.style().twins && std::ranges::any_of(epoch_.entries(), unsure);
+    bool glitches = false;
+    for (const Entry& entry : epoch_.entries()) {
+      for (const Tally& tally : entry.tallies())
+        glitches |= !epoch_.style().twins && tally.glitched();
+    }
     return epoch_.extend([&](const Entry& entry) -> double {
-      if (!std::ranges::all_of(entry.tallies(), &Tally::usable)) {
+      if (!entry.tallies().front().usable() || !entry.tallies().back().usable()) {
         const bool needed = matrix_.variance(entry.i, entry.j) > entry.cost();
         return needed ? (epoch_.style().twins && !entry.alone() ? 2 : 4) : 0;
       }
