@@ -430,6 +430,8 @@ TEST_CASE("StreamingPca refuses a bad call whole, and names the place") {
   Eigen::MatrixXd samples = Eigen::MatrixXd::Ones(3, 500);
   CHECK(refuses("transpose", samples.transpose()));
   CHECK(refuses("weights", samples, Eigen::VectorXd::Ones(499)));
+  const Eigen::VectorXd tiny = Eigen::VectorXd::Constant(500, 1e-200);
+  CHECK(support::refuses("scale them up", [&] { Streaming(3, 1).update_batch(samples, tiny); }));
   for (const double bad : {support::nan, support::infinity, -1e101}) {
     Eigen::VectorXd weights = Eigen::VectorXd::Ones(500);
     weights(444) = bad;

@@ -71,7 +71,8 @@ class StreamingPca : public detail::Saveable<StreamingPca<ScalarType>> {
   template <detail::BatchOf<Scalar> Source, ExpressionOf<double> Weights>
   void update_batch(const Source& samples, const Weights& weights) {
     detail::require_batch_shape(samples, dimension());
-    add_batch(samples, detail::checked_weights(weights, samples.cols()).data());
+    add_batch(samples,
+              detail::checked_weights(weights, samples.cols(), summary_.weights().sum()).data());
   }
 
   /// Becomes the state of both streams together. Their sizes and options must be the same.

@@ -47,13 +47,23 @@ void require_batch_shape(const Source& samples, Index dimension) {
        samples.rows(), "x", samples.cols(), samples.cols() == dimension ? "; transpose it" : "");
 }
 
+/// Below this the squares of the weights would vanish.
+inline constexpr double least_total_weight = 1e-140;
+
+/// `total` is the weight so far.
 template <ExpressionOf<double> Source>
-Vector<double> checked_weights(const Source& source, Index count) {
+Vector<double> checked_weights(const Source& source, Index count, double total) {
   Vector<double> weights(count);
   if (count > 0 || source.size() > 0) copy_vector("weights", source, weights);
+  double added = 0;
   for (Index t = 0; t < count; ++t) {
+    added += weights(t);
     if (weights(t) >= 0 && weights(t) <= max_sample_weight) continue;
     fail("weights must be in [0, ", max_sample_weight, "], but entry ", t, " is ", weights(t));
+  }
+  if (added > 0 && total + added < least_total_weight) {
+    fail("the weights so far must sum to at least ", least_total_weight, ", but sum to ",
+         total + added, "; scale them up");
   }
   return weights;
 }

@@ -64,6 +64,7 @@ class SampleWeights {
     return (std::max)(sum_ - one, one);
   }
 
+  [[nodiscard]] double sum() const { return sum_; }
   [[nodiscard]] std::int64_t count() const { return count_; }
 
  private:
