@@ -1,22 +1,19 @@
 #pragma once
 
 #include <arena/eigensolver/jobs.hpp>
+#include <arena/log_uniform.hpp>
 #include <array>
 #include <bandit_pca/core/random.hpp>
 
 /// Jobs drawn by lot.
 namespace arena::eigensolver {
 
-inline double log_uniform(double least, double most, bandit_pca::Random& random) {
-  return least * std::pow(most / least, random.uniform());
-}
-
 /// Powers from 1 to `condition`, rising: geometric, even, in clusters, or a few at either end of a
 /// flat bulk.
 inline VectorXd drawn_powers(Index d, double condition, bandit_pca::Random& random) {
   const Index shape = random.index(4);
   const Index clusters = 2 + random.index(4);
-  const double width = log_uniform(1e-3, 0.3, random);
+  const double width = log_uniform(random, 1e-3, 0.3);
   const double bulk = std::pow(condition, random.uniform());
   VectorXd powers(d);
   for (Index j = 0; j < d; ++j) {
@@ -49,9 +46,9 @@ inline Job drawn_job(int seed) {
   using enum Noise;
   constexpr double most_readings = 200'000;
   for (bandit_pca::Random random(seed, 5);;) {
-    const auto d = static_cast<Index>(log_uniform(2, 65, random));
+    const auto d = static_cast<Index>(log_uniform(random, 2, 65));
     const Index k = random.index(2) == 0 ? 1 : 1 + random.index(std::min<Index>(6, d - 1));
-    VectorXd gains = drawn_powers(d, log_uniform(2, 1e6, random), random);
+    VectorXd gains = drawn_powers(d, log_uniform(random, 2, 1e6), random);
     gains /= gains[d - 1];
     gains = random.index(2) == 0 ? VectorXd(-gains) : VectorXd(gains.reverse());
     const auto& [name, noise] = drawn_noises[random.index(std::ssize(drawn_noises))];
@@ -60,7 +57,7 @@ inline Job drawn_job(int seed) {
     job.single_precision = random.index(2) == 0;
     if (gains[k - 1] == gains[k]) continue;
 
-    const double excess = job.limit() / 3e-4 / log_uniform(1000, most_readings, random);
+    const double excess = job.limit() / 3e-4 / log_uniform(random, 1000, most_readings);
     if (noise == additive) job.amount = 1 / std::sqrt(excess);
     if (noise == flicker || noise == decibels) job.amount = std::min(1.0, 1 / std::sqrt(excess));
     if (noise == counts) job.amount = excess;

@@ -51,11 +51,7 @@ struct BeamTrial {
 
 Entrant beamformer_entrant() {
   const auto run = [](int seed, const std::vector<std::string>& names, bool trace) {
-    BeamTrial clean = BeamTrial::draw(seed);
-    BeamTrial faulty = BeamTrial::draw(seed, names);
-    if (trace) std::printf("%s, %.0f rounds\n", faulty.description().c_str(), faulty.scale.rounds);
-    return Outcome{play(clean, {}),
-                   play(faulty, {detector_kinds(), names, faulty.scale, seed}, trace)};
+    return judge(BeamTrial::draw(seed), BeamTrial::draw(seed, names), names, seed, trace);
   };
   return {"BlindBeamformer", run, {"direct-path", "saturation", "bleaching"}};
 }

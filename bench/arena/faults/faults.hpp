@@ -1,5 +1,6 @@
 #pragma once
 
+#include <arena/log_uniform.hpp>
 #include <bandit_pca/core/random.hpp>
 #include <cmath>
 #include <cstdint>
@@ -13,10 +14,6 @@ namespace arena::faults {
 
 namespace bp = bandit_pca;
 using bp::Index;
-
-inline double log_uniform(bp::Random& random, double low, double high) {
-  return low * std::pow(high / low, random.uniform());
-}
 
 /// What a fault is scaled to.
 struct Scale {

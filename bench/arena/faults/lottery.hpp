@@ -95,13 +95,17 @@ Run play(T& trial, Faults faults, bool trace = false) {
   return run;
 }
 
-/// Judges one seed with the faults of these `names`.
+/// Judges one seed with the faults of these `names`. `faulty` has those of the rig itself.
+template <Trial T>
+Outcome judge(T clean, T faulty, const std::vector<std::string>& names, int seed, bool trace) {
+  if (trace) std::printf("%s, %.0f rounds\n", faulty.description().c_str(), faulty.scale.rounds);
+  return {play(clean, {}), play(faulty, {detector_kinds(), names, faulty.scale, seed}, trace)};
+}
+
+/// The same on a rig that has no faults of its own.
 template <Trial T>
 Outcome judge(const T& trial, const std::vector<std::string>& names, int seed, bool trace = false) {
-  if (trace) std::printf("%s, %.0f rounds\n", trial.description().c_str(), trial.scale.rounds);
-  T clean = trial;
-  T faulty = trial;
-  return {play(clean, {}), play(faulty, {detector_kinds(), names, trial.scale, seed}, trace)};
+  return judge(trial, trial, names, seed, trace);
 }
 
 /// A learner as the lottery sees it.

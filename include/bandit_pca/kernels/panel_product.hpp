@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bandit_pca/kernels/registers.hpp>
-#include <memory>
 #include <optional>
 
 namespace bandit_pca::detail {
@@ -23,9 +22,7 @@ class Panel {
   Panel(Vector<unsigned char>& storage, Index rows, Index columns)
       : rows_(rows), terms_(parts * columns), stride_((terms_ + 1) * line) {
     if (storage.size() < bytes(rows, columns)) storage.resize(bytes(rows, columns));
-    void* start = storage.data();
-    auto room = static_cast<std::size_t>(storage.size());
-    first_ = static_cast<Real*>(std::align(64, 0, start, room));
+    first_ = cache_aligned<Real>(storage);
     // Tiles overhang the last row by less than 16 reals.
     for (Index row = parts * rows / line * line; row < (parts * rows + 15) / 16 * 16; row += line) {
       std::fill_n(at(row), terms_ * line, Real{0});
@@ -253,7 +250,8 @@ class PanelProduct {
 
   template <std::invocable<float, double> Work>
   static void in_precision(Narrow narrow, const Work& work) {
-    narrow&&* narrow > 1e-140 ? work(0.0F, *narrow) : work(0.0, 1.0);
+    const double unit = narrow.value_or(0);
+    unit > 1e-140 ? work(0.0F, unit) : work(0.0, 1.0);
   }
 
   Vector<unsigned char> left_;

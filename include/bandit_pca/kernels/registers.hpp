@@ -2,6 +2,7 @@
 
 #include <bandit_pca/kernels/lanes.hpp>
 #include <cstring>
+#include <memory>
 #include <type_traits>
 
 /// Vector registers for the two matrix products that most of a round is spent in.
@@ -27,6 +28,15 @@ struct Register {
 
 template <int Bytes>
 using RegisterSize = std::integral_constant<int, Bytes>;
+
+/// Where the first whole line of the cache begins in `storage`, which must have a line to spare. A
+/// register that straddles two lines takes two loads.
+template <RealScalar Real, std::regular Entry>
+Real* cache_aligned(Vector<Entry>& storage) {
+  void* start = storage.data();
+  auto room = static_cast<std::size_t>(storage.size()) * sizeof(Entry);
+  return static_cast<Real*>(std::align(64, 0, start, room));
+}
 
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(__AVX__) && !defined(EIGEN_DONT_VECTORIZE)
 

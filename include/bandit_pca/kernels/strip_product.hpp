@@ -4,7 +4,6 @@
 #include <array>
 #include <bandit_pca/kernels/registers.hpp>
 #include <concepts>
-#include <memory>
 
 namespace bandit_pca::detail {
 
@@ -126,10 +125,7 @@ class StripProduct {
     using Tall = Strip<tall, Bytes>;
     using Short = Strip<1, Bytes>;
     const Index reals = rows * real_parts<Scalar>;
-    // A register that straddles two lines of the cache takes two loads.
-    void* start = strip_.data();
-    auto room = static_cast<std::size_t>(strip_.size()) * sizeof(Real);
-    auto* const packed = static_cast<Real*>(std::align(64, 0, start, room));
+    auto* const packed = cache_aligned<Real>(strip_);
     Index row = 0;
     for (; row + Tall::height <= reals; row += Tall::height) {
       Tall{packed, row, reals - row}.template multiply<Weight>(inputs, outputs, u, q, v);

@@ -5,7 +5,6 @@
 #include <bandit_pca/kernels/add_scaled.hpp>
 #include <bandit_pca/kernels/wide_reflections.hpp>
 #include <bandit_pca/spectral/implicit_ql.hpp>
-#include <memory>
 
 namespace bandit_pca::detail {
 
@@ -66,9 +65,7 @@ class LargeHermitianSolver {
 
   /// The eigenvectors of the first `vectors.cols()` values, built as conjugated rows.
   void leading_vectors(Eigen::Ref<Matrix<Scalar>> vectors) {
-    void* start = rows_.data();
-    auto room = static_cast<std::size_t>(rows_.size()) * sizeof(double);
-    auto* const rows = static_cast<double*>(std::align(64, 0, start, room));
+    auto* const rows = cache_aligned<double>(rows_);
     with_widest_registers([&](auto bytes) { write_vectors(bytes, rows, vectors); });
   }
 

@@ -35,7 +35,6 @@ class SectorSearch {
   }
 
   [[nodiscard]] const Finding& finding() const { return finding_; }
-  [[nodiscard]] const Eigen::ArrayXd& posterior() const { return posterior_; }
 
   /// Takes in a power, at any scale and offset, for a pattern with this spectrum.
   void add(const Aperture::Field& spectrum, double power) {

@@ -113,10 +113,9 @@ class Trial {
   void fields(Archive& archive) {
     archive(next_probe_);
     archive.working([&] {
-      auto kind = static_cast<std::uint8_t>(kind_);
-      archive(kind, repeats_, issued_, ended_, dimming_);
-      archive.require(kind <= 2 && repeats_ >= 0 && repeats_ <= most_repeats);
-      if (archive.loading()) kind_ = static_cast<Kind>(kind);
+      archive.choice(kind_, Kind::sweep);
+      archive(repeats_, issued_, ended_, dimming_);
+      archive.require(repeats_ >= 0 && repeats_ <= most_repeats);
       if (open() || issuing()) archive(candidate_, frame_, start_, axes_, losses_);
     });
     archive.require(is_count(next_probe_) && issued_ >= 0 && issued_ <= size() && ended_ >= 0);

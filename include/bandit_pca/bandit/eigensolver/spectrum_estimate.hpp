@@ -177,9 +177,6 @@ class SpectrumEstimate {
             .hidden_variance = in_bulk ? bulk_variance_ : 0};
   }
 
-  /// Of the bulk's eigenvalues.
-  [[nodiscard]] double bulk_variance() const { return bulk_variance_; }
-
   /// About the squared angle by which the leaders' span has turned since the probes now being
   /// answered were drawn. No reading has checked that turn.
   [[nodiscard]] double unchecked() const { return unchecked_; }
@@ -280,6 +277,7 @@ class SpectrumEstimate {
   /// Whether its readings have shown a long tail on a wide body, once they were many, and the
   /// signal is still in that body.
   bool skewed_ = false;
+  /// Of the bulk's eigenvalues.
   /// Of the bulk's eigenvalues.
   double bulk_variance_ = 0;
   double unchecked_ = 0;

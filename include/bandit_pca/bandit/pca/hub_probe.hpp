@@ -42,17 +42,14 @@ struct HubProbe {
 
   void fields(Archive& archive) {
     archive(pair, tilt, cos, sin, gain);
-    auto number = static_cast<int>(kind);
     if (archive.version() == 1) {
       archive.drop<double>();
       const bool from_hub = archive.read<bool>();
       const bool near_hub = archive.read<bool>();
-      number = static_cast<int>(near_hub ? Kind::hub : from_hub ? Kind::wide : Kind::scout);
+      kind = near_hub ? Kind::hub : from_hub ? Kind::wide : Kind::scout;
     } else {
-      archive(number);
+      archive.choice(kind, Kind::incumbent);
     }
-    archive.require(number >= 0 && number <= static_cast<int>(Kind::incumbent));
-    if (archive.loading()) kind = static_cast<Kind>(number);
   }
 };
 

@@ -5,7 +5,6 @@
 #include <bandit_pca/kernels/add_scaled.hpp>
 #include <bandit_pca/kernels/registers.hpp>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 namespace bandit_pca::detail {
@@ -95,9 +94,7 @@ class SparseBlock {
   void add_product(const Matrix<Scalar>& columns, Matrix<Scalar>& image) const {
     if (size() == 0) return;
     Vector<double> storage(2 * row_size * dimension_ + most_lanes<double>);
-    void* start = storage.data();
-    auto room = static_cast<std::size_t>(storage.size()) * sizeof(double);
-    auto* const in = static_cast<double*>(std::align(64, 0, start, room));
+    auto* const in = cache_aligned<double>(storage);
     double* const out = in + row_size * dimension_;
     for (Index first = 0; first < columns.cols(); first += together) {
       const Index count = (std::min)(together, columns.cols() - first);
