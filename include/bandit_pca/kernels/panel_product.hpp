@@ -232,6 +232,7 @@ class PanelProduct {
   /// result ← X·mix. The result may lie over either.
   void multiply(const Operand& x, const Operand& mix, Eigen::Ref<Matrix<Scalar>> result,
                 Narrow narrow = {}) {
+    if (result.size() == 0) return;  // In Eigen 5 an empty block has no address.
     in_precision(narrow, [&]<RealScalar Real>(Real, double unit) {
       Panel<Real, Scalar> right(right_, mix.cols(), mix.rows());
       right.pack_adjoint(mix, 1);
