@@ -92,7 +92,7 @@ class BanditEigensolver
   [[nodiscard]] std::vector<LossEstimate> eigenvalues() const {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     std::vector<LossEstimate> losses;
-    if (rows_answer() && !warming_up_) {
+    if (stage_ == Stage::rows && !warming_up_) {
       for (const Index i : rows_.leaders())
         losses.push_back(eigenvalue(rows_.gain(i), rows_.standard_error(i)));
     } else if (stage_ == Stage::whole && !warming_up_) {
@@ -103,6 +103,10 @@ class BanditEigensolver
                 [](const auto& a, const auto& b) { return a.mean < b.mean; });
     }
     losses.resize(rank(), {sign() * first_.typical(), infinity});
+    // They are the basis's, which is then not the answer.
+    if (answer_.holds()) {
+      for (LossEstimate& loss : losses) loss.standard_error = infinity;
+    }
     return losses;
   }
 
@@ -194,7 +198,7 @@ class BanditEigensolver
   [[nodiscard]] const detail::Detector& detector() const { return guard_.detector(); }
   [[nodiscard]] bool bursting() const { return detector().tails().bursting(); }
   /// Whether the rows give the answer, and not `answer_`.
-  [[nodiscard]] bool rows_answer() const { return stage_ == Stage::rows && !answer_.pinned(); }
+  [[nodiscard]] bool rows_answer() const { return stage_ == Stage::rows && !answer_.holds(); }
   [[nodiscard]] double sign() const { return stage_ == Stage::deflation ? -1 : 1; }
   /// The readings that were not skipped.
   [[nodiscard]] double now() const {
@@ -312,6 +316,7 @@ class BanditEigensolver
     filter().start_anew(first_.calibrate(changes_.step()));
     const double typical = units().gain(first_.typical());
     guard_.detector().restart(-typical);
+    if (first_.repeatable()) handover_.expect_no_noise();
     set_patience();
     // So few readings may show half their true deviation.
     if (stage_ == Stage::whole) whole_.expect(typical, 4);
@@ -352,15 +357,10 @@ class BanditEigensolver
       return guard_.detector().restart(-gain);
     }
     shifted_ = rounds_;
-    if (rows_answer()) {
-      rows_.sort(system_);
-      ++epoch_;
-      answer_.take(system_.vectors(), {});
-      answer_.pin(rows_.bars().angles());
-    } else {
-      answer_.pin();
-    }
-    if (stage_ == Stage::whole) return restart_whole();
+    answer_.hold();
+    // The rows are the quicker to show whether the answer still stands.
+    if (stage_ == Stage::whole) stage_ = Stage::rows;
+    rows_.sweep_anew();
     start_warming_up();
   }
 
@@ -368,6 +368,7 @@ class BanditEigensolver
     warming_up_ = true;
     first_ = {};
     held_.clear();
+    ++epoch_;
     handover_ = {dimension(), rank()};
     guessed_ = dimension();
     patience_ = now();
@@ -377,7 +378,7 @@ class BanditEigensolver
   [[gnu::noinline]] void review() {
     rows_.review();
     set_patience();
-    if (stage_ == Stage::rows) answer_.unpin(rows_.bars().angles());
+    if (stage_ == Stage::rows) offer_rows();
     if (stage_ == Stage::deflation) {
       if (deflation_.finished(rows_)) end_deflation();
     } else if (deflation_.due(rows_, dimension())) {
@@ -390,9 +391,15 @@ class BanditEigensolver
     }
   }
 
+  void offer_rows() {
+    const auto& bars = rows_.bars();
+    answer_.offer(
+        [&](Index i) { return &system_.vectors()(0, rows_.column(i)); },
+        {warming_up_ ? 1 : bars.angles(), !warming_up_ && bars.error(), now(), filter().signal()});
+  }
+
   void start_deflation() {
     rows_.sort(system_);
-    if (!answer_.pinned()) answer_.take(system_.vectors(), {.now = now()});
     restart_rows(Stage::deflation, rows_.dimension());
     // The leaders are the last columns to hold a high loss.
     filter().swap_ranks(0, rows_.dimension() - 1);
@@ -409,16 +416,17 @@ class BanditEigensolver
     stage_ = stage;
     rows_ = {size, stage == Stage::rows ? rank() : 1, precision};
     start_warming_up();
-    ++epoch_;
   }
 
   [[gnu::noinline]] void hand_over() {
     whole_.reserve(dimension());
     rows_.sort(system_);
-    if (!answer_.pinned())
-      answer_.take(system_.vectors(), {handover_.inherited_error(rows_, now()), now(), now()});
+    offer_rows();
     stage_ = Stage::whole;
-    if (warming_up_) return restart_whole();
+    if (warming_up_) {
+      whole_.restart(1, now());
+      return start_warming_up();
+    }
     handover_.pass_on(rows_, now(), whole_);
     ++epoch_;
   }
@@ -433,12 +441,6 @@ class BanditEigensolver
     ++epoch_;
   }
 
-  void restart_whole() {
-    whole_.restart(1, now());
-    start_warming_up();
-    ++epoch_;
-  }
-
   [[gnu::noinline]] void close_epoch() {
     set_patience();
     const auto late = static_cast<double>(tickets_.size());
@@ -446,8 +448,8 @@ class BanditEigensolver
       return;
     // The first epoch's outliers were signal, and would pass for bursts.
     if (whole_.epochs() == 1) guard_.forget();
-    answer_.offer(system_.vectors(),
-                  {whole_.error(), now(), static_cast<double>(rounds_ - shifted_)});
+    answer_.offer([&](Index i) { return &system_.vectors()(0, i); },
+                  {whole_.matrix().error(), whole_.error().has_value(), now()});
     ++epoch_;
   }
 
@@ -506,7 +508,7 @@ class BanditEigensolver
       rows_ = {size, stage_ == Stage::deflation ? 1 : rank(), precision};
     bool kept = !rows_answer();
     archive(kept);
-    if (kept) archive(answer_);
+    kept ? archive(answer_) : archive.working([&] { archive(answer_); });
     archive.require(kept == !rows_answer());
     if (stage_ != Stage::whole) return;
     archive.require(archive.could_hold(dimension(), dimension()));
@@ -521,7 +523,7 @@ class BanditEigensolver
   detail::WholeMethod<Scalar> whole_;
   detail::Handover<parts> handover_;
   detail::Deflation deflation_;
-  /// The answer in the later stages.
+  /// The answer, unless `rows_answer()`.
   detail::KeptAnswer<Scalar> answer_;
   /// See `PairProbe::epoch`.
   std::uint32_t epoch_ = 0;

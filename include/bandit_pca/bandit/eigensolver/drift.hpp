@@ -6,7 +6,7 @@
 namespace bandit_pca::detail {
 
 /// Forecasts noise that changes slowly, such as hum, from the last residual: an autoregression of
-/// order one, which acts only if it removes most of the variance.
+/// order one, which acts only on a clear correlation.
 class Drift {
  public:
   /// To be added to the next forecast.
@@ -33,10 +33,11 @@ class Drift {
   void skip() { next_ = 0; }
 
  private:
-  /// In residuals. White noise all but never shows this correlation over so many.
+  /// In residuals. White noise all but never shows this correlation over the window. Less would
+  /// forecast noise, and more lets hum pass for a spread of the gains.
   static constexpr double window = 256;
   static constexpr double least_count = 32;
-  static constexpr double least_correlation = 0.8;
+  static constexpr double least_correlation = 0.4;
 
   [[nodiscard]] bool slow() const {
     return count_ > least_count && products_ > least_correlation * squares_;

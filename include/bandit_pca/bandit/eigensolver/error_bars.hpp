@@ -34,6 +34,8 @@ class ErrorBars {
   }
   /// The same, whether it is or not.
   [[nodiscard]] double angles() const { return angles_; }
+  /// Whether the leaders are near enough to build on.
+  [[nodiscard]] bool found() const { return angles_ < found_error; }
   [[nodiscard]] Bulk bulk() const { return bulk_; }
   /// By how much the gain of rank i may still lie below its eigenvalue.
   [[nodiscard]] double deficit(Index i) const { return rows_[i].deficit; }
@@ -94,6 +96,7 @@ class ErrorBars {
   }
 
  private:
+  static constexpr double found_error = 0.1;
   /// A gap to a rival counts as this many standard errors less than it seems.
   static constexpr double doubted = 3;
   /// Gains this close, as a share of their height, tie. Without noise their standard errors fall

@@ -57,6 +57,12 @@ class FirstReadings {
   [[nodiscard]] bool full() const { return count_ >= std::int64_t{size}; }
   [[nodiscard]] const std::array<Reading, size>& held() const { return held_; }
 
+  /// Once `full`: whether the leading column read exactly the same each time.
+  [[nodiscard]] bool repeatable() const {
+    const auto same = [&](const Reading& reading) { return reading.loss == held_[0].loss; };
+    return std::all_of(held_.begin(), held_.begin() + repeats, same);
+  }
+
   /// Of the held readings, or 0.
   [[nodiscard]] double typical() const {
     return median(losses(), full() ? size : static_cast<std::size_t>(count_));

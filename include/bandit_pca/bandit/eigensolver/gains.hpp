@@ -88,6 +88,8 @@ class Gains {
     const double given_level = noise + a * a * first.variance + b * b * second.variance;
     const double precision = 1 / given_level;
     const double first_variance = first.variance;
+    // A surprise may be a fault. It widens the bulk only once another reading bears it out.
+    if (residual * residual > surprising * given_level) chance = residual * residual;
     const auto update = [&](Column& column, Index rank, double share) {
       if (rank >= tracked_) {
         const double weight = share / (noise + a * a * first_variance);
@@ -189,6 +191,9 @@ class Gains {
   }
 
  private:
+  /// In variances. Less is slower to see a wide bulk, and more takes a short outage for one.
+  static constexpr double surprising = 6;
+
   struct Column {
     double own = 0;
     double loading = 1;

@@ -4,7 +4,6 @@
 #include <bandit_pca/bandit/eigensolver/row_method.hpp>
 #include <bandit_pca/bandit/eigensolver/whole/whole_method.hpp>
 #include <cmath>
-#include <optional>
 
 namespace bandit_pca::detail {
 
@@ -42,6 +41,8 @@ class Handover {
     if (bars.error()) postpone(lapse * readings);
     if (!possible_ || bars.error() || readings < (std::max)(early * unknowns_, earliest_))
       return false;
+    // Without noise the whole matrix is exact at once.
+    if ((noisy_ || squares_ > 0) && filter.sweeps(filter.rank() - 1) < least_sweeps) return false;
     const bool wide = bars.bulk() == Bulk::wide;
     const bool few = bars.bulk() == Bulk::few;
     const bool hopeless = wide || few || readings > unknowns_;
@@ -68,6 +69,9 @@ class Handover {
     return possible_ && readings > unknowns_ && rows.bars().error().value_or(floor) < floor;
   }
 
+  /// The first readings repeated exactly.
+  void expect_no_noise() { noisy_ = false; }
+
   /// It is not due again before so many readings.
   void postpone(double readings) { earliest_ = (std::max)(earliest_, readings); }
 
@@ -81,12 +85,6 @@ class Handover {
            possible_ && !rows.bars().error();
   }
 
-  /// The error of the rows' leaders, if that is worth passing on after so many `readings`.
-  static std::optional<double> inherited_error(const RowMethod<Parts>& rows, double readings) {
-    const bool sound = readings > least_inherited && rows.bars().bulk() != Bulk::wide;
-    return sound && rows.bars().angles() < 0.1 ? std::optional(rows.bars().angles()) : std::nullopt;
-  }
-
   /// Starts `whole` from calibrated rows whose columns are in the order of their ranks.
   template <AnyScalar Scalar>
   void pass_on(const RowMethod<Parts>& rows, double readings, WholeMethod<Scalar>& whole) const {
@@ -97,7 +95,8 @@ class Handover {
                                              filter.gains().spread_bound() +
                                              std::pow(filter.range() / 4, 2));
     for (Index i = 0; i < rows.dimension(); ++i) whole.expect_gain(i, rows.gain(i));
-    if (!inherited_error(rows, readings)) return;
+    const ErrorBars<Parts>& bars = rows.bars();
+    if (readings <= least_inherited || bars.bulk() == Bulk::wide || !bars.found()) return;
     for (Index i = 0; i < filter.rank(); ++i) {
       const double variance = row_excess * filter.residuals(i).variance();
       for (Index j = i + 1; j < rows.dimension(); ++j)
@@ -116,6 +115,9 @@ class Handover {
   static constexpr double hum_readings = 1000;
   /// The rows always get this share of the unknowns, in which to find a few spikes.
   static constexpr double early = 0.15;
+  /// Under noise they also get this many sweeps. More gives a better answer while the whole matrix
+  /// is first read, and a later claim.
+  static constexpr double least_sweeps = 10;
   /// Rows that have had a claim get until this many times their readings to make it again.
   static constexpr double lapse = 1.5;
   /// The first epoch is planned to leave about this doubt.
@@ -166,13 +168,14 @@ class Handover {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(earliest_, repeats_left_, count_, mean_, squares_, last_, changes_);
+    archive(noisy_, earliest_, repeats_left_, count_, mean_, squares_, last_, changes_);
     archive.require(repeats_left_ <= measuring && count_ >= 0 && squares_ >= 0);
   }
 
   /// The real numbers that make up the matrix.
   double unknowns_;
   bool possible_;
+  bool noisy_ = true;
   double earliest_ = 0;
   int repeats_left_ = 0;
   /// Of the one column's gains.

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <bandit_pca/core/archive.hpp>
-#include <bandit_pca/core/loops.hpp>
-#include <optional>
+#include <concepts>
 
 namespace bandit_pca::detail {
 
-/// The directions to report while the basis is being learned anew, as after a fault of the
-/// detector. An established answer stays until the readings establish another, or for as many
-/// readings as it rests on.
+/// The last good answer. A fault is learned from before it is noticed, and can spoil the basis. So
+/// the answer follows the basis only while that stays about as good. Otherwise it *holds*, until
+/// the readings establish another or have long shown a signal.
 template <AnyScalar Scalar>
 class KeptAnswer {
  public:
@@ -17,69 +16,55 @@ class KeptAnswer {
     std::fill_n(vectors_.data(), vectors_.size(), Scalar{});
   }
 
-  /// What is known of an answer.
+  /// What is known of the basis's answer.
   struct Standing {
-    /// If it is established.
-    std::optional<double> error{};
-    /// The round, and the readings that it rests on.
+    double error = 1;
+    bool established = false;
+    /// The readings so far, and whether the last of them showed a signal.
     double now = 0;
-    double readings = 0;
+    bool signal = true;
   };
 
   [[nodiscard]] const Matrix<Scalar>& vectors() const { return vectors_; }
+  [[nodiscard]] bool holds() const { return holds_; }
 
-  /// Takes the first columns of `basis`.
-  void take(const Matrix<Scalar>& basis, const Standing& standing) {
+  /// `column(i)` gives the entries of direction i.
+  template <std::invocable<Index> Columns>
+  void offer(Columns column, const Standing& standing) {
+    if (standing.signal) patience_ -= standing.now - offered_;
+    offered_ = standing.now;
+    holds_ = error_ < worthless && patience_ > 0 && !standing.established &&
+             standing.error > slack * (std::max)(error_, good);
+    if (holds_) return;
     for (Index i = 0; i < vectors_.cols(); ++i)
-      std::copy_n(&basis(0, i), basis.rows(), &vectors_(0, i));
-    error_ = standing.error.value_or(worthless);
-    expiry_ = error_ < worthless ? standing.now + standing.readings : 0;
+      std::copy_n(column(i), vectors_.rows(), &vectors_(0, i));
+    error_ = standing.error;
+    patience_ = patience * standing.now;
   }
 
-  /// The same, unless the old ones are better and these do not show them to be wrong.
-  void offer(const Matrix<Scalar>& basis, const Standing& standing) {
-    const std::optional<double> error = standing.error;
-    if (standing.now >= expiry_ ||
-        (error && (*error < slack * error_ || distance(basis) > slack * *error)))
-      take(basis, standing);
-  }
-
-  /// Keeps the present ones, whose error is about this, for however long it takes to find better.
-  void pin(double error) {
-    if (error >= worthless) return;
-    error_ = error;
-    expiry_ = never;
-  }
-  void pin() { pin(error_); }
-  /// Lets go if other directions have about as little `error`.
-  void unpin(double error) {
-    if (pinned() && error < (std::max)(slack * error_, worthless / slack)) expiry_ = 0;
-  }
-  [[nodiscard]] bool pinned() const { return expiry_ >= never; }
+  /// Holds until the next offer, if it is worth holding.
+  void hold() { holds_ = error_ < worthless; }
 
  private:
-  /// An answer with this error is not worth keeping.
-  static constexpr double worthless = 0.1;
-  static constexpr double never = 1e18;
-  /// Estimates of an error differ by up to this factor by chance.
-  static constexpr double slack = 2;
-
-  /// k − ‖V*U‖².
-  [[nodiscard]] double distance(const Matrix<Scalar>& basis) const {
-    auto left = static_cast<double>(vectors_.cols());
-    for (Index i = 0; i < vectors_.cols(); ++i) {
-      for (Index j = 0; j < vectors_.cols(); ++j)
-        left -= std::norm(dot(basis.rows(), &basis(0, i), &vectors_(0, j)));
-    }
-    return left;
-  }
+  /// An answer with this error is not worth holding.
+  static constexpr double worthless = 0.5;
+  /// Any answer with this error will do. Less holds on for longer after the target has moved.
+  static constexpr double good = 0.03;
+  /// More lets a spoiled basis through, and less holds whenever the estimate wavers.
+  static constexpr double slack = 1.2;
+  /// Over the readings that the answer rests on. At a tie no other is ever established.
+  static constexpr double patience = 3;
 
   friend class Archive;
-  void fields(Archive& archive) { archive(vectors_, error_, expiry_); }
+  void fields(Archive& archive) { archive(vectors_, error_, patience_, offered_, holds_); }
 
   Matrix<Scalar> vectors_;
   double error_ = worthless;
-  double expiry_ = 0;
+  /// The readings with a signal for which it may yet hold.
+  double patience_ = 0;
+  /// The readings at the last offer.
+  double offered_ = 0;
+  bool holds_ = false;
 };
 
 }  // namespace bandit_pca::detail

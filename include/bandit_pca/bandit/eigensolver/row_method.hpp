@@ -60,7 +60,7 @@ class RowMethod {
   /// other eigenvalues. Returns whether it did.
   template <AnyScalar Scalar>
   bool leave_given_basis(Eigensystem<Scalar>& basis, Random& random) {
-    if (!filter_.given_basis() || filter_.may_surprise() || bars_.angles() > found) return false;
+    if (!filter_.given_basis() || filter_.may_surprise() || !bars_.found()) return false;
     shuffle(filter_.gains().tracked(), basis, random);
     filter_.leave_given_basis();
     return true;
@@ -74,6 +74,9 @@ class RowMethod {
       filter_.table().swap_columns(i, filter_.table().rank(i));
     }
   }
+
+  /// Only the leaders' rows show the range of the gains, which a new calibration needs.
+  void sweep_anew() { sweeps_.restart(); }
 
   /// Counts a reading, and tells whether `review` is due.
   bool count() { return ++unreviewed_ >= period_; }
@@ -127,9 +130,6 @@ class RowMethod {
  private:
   /// Readings between reviews: half a sweep, and in few dimensions up to this many, to save time.
   static constexpr double long_period = 128;
-
-  /// Leaders with less error than this have been found.
-  static constexpr double found = 0.1;
 
   /// Ranks change only on clear evidence, so they may be out of order.
   [[nodiscard]] bool ahead(Index i, Index j) const {

@@ -140,6 +140,8 @@ class SecondOpinion {
       if (residual == 0 || pair.i != probe.pair.i || pair.j != probe.pair.j) return 0;
       if (prior.lenient) return prior.largest_signal;
       const bool opposite = (residual > 0) != (next > 0) && !probe.alone();
+      // Equal residuals of different parts would not cancel, and would turn the pair.
+      if (!opposite && pair.phase.imaginary() != probe.pair.phase.imaginary()) return 0;
       return (std::min)(3 * std::abs(residual), (opposite ? 4 : 1) * prior.largest_signal);
     }
 

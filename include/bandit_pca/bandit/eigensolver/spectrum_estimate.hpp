@@ -55,6 +55,8 @@ class SpectrumEstimate {
   /// From the lowest gain to the highest.
   [[nodiscard]] double range() const { return range_; }
   [[nodiscard]] const Calibration& units() const { return units_; }
+  /// Whether the first column stands clearly above the bulk.
+  [[nodiscard]] bool signal() const { return signal_; }
   /// k.
   [[nodiscard]] Index rank() const { return rank_; }
   [[nodiscard]] const Gains& gains() const { return gains_; }
@@ -272,12 +274,10 @@ class SpectrumEstimate {
   double least_variance_ = 1;
   /// From the lowest gain to the highest.
   double range_ = 0;
-  /// Whether the first column stands clearly above the bulk.
   bool signal_ = false;
   /// Whether its readings have shown a long tail on a wide body, once they were many, and the
   /// signal is still in that body.
   bool skewed_ = false;
-  /// Of the bulk's eigenvalues.
   /// Of the bulk's eigenvalues.
   double bulk_variance_ = 0;
   double unchecked_ = 0;

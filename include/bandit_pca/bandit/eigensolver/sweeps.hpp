@@ -22,6 +22,13 @@ class Sweeps {
   /// The row of this sweep.
   [[nodiscard]] Index row() const { return row_; }
 
+  /// Drops this sweep, and begins with the first leader's.
+  void restart() {
+    for (Stop& stop : stops_) stop.visits = 0;
+    left_ = step_ = 0;
+    unswept_ = 0;
+  }
+
   EIGEN_ALWAYS_INLINE PairProbe next(PairFilter<Parts>& filter, const ErrorBars<Parts>& bars,
                                      Random& random) {
     if (filter.dimension() == 1) return {};
