@@ -5,6 +5,7 @@
 #include <functional>
 #include <numbers>
 #include <support/catch.hpp>
+#include <support/seeds.hpp>
 
 namespace {
 
@@ -44,13 +45,10 @@ struct Bench {
 /// The figure that nine runs in ten do not exceed.
 template <bp::AnyScalar Scalar = double>
 double upper_decile(int seeds, Index d, const std::function<double(Bench<Scalar>&)>& figure) {
-  std::vector<double> figures;
-  for (int seed = 0; seed < seeds; ++seed) {
+  return support::quantile(0.9, seeds, [&](int seed) {
     Bench<Scalar> bench(d, seed);
-    figures.push_back(figure(bench));
-  }
-  std::ranges::sort(figures);
-  return figures[(9 * seeds - 1) / 10];
+    return figure(bench);
+  });
 }
 
 }  // namespace

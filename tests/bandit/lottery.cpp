@@ -1,23 +1,36 @@
 // A quick part of `./dev arena faults`: its shorter runs.
 
+#include <arena/faults/eigensolver_trial.hpp>
 #include <arena/faults/pca_trial.hpp>
-#include <bandit_pca/bandit/bandit_eigensolver.hpp>
 #include <support/catch.hpp>
 
-TEST_CASE("BanditPca seldom fails under a fault drawn by lot") {
+namespace {
+
+template <std::invocable<int> Draw>
+void check_lottery(Draw draw, int most_failed, int most_slow) {
   using namespace arena::faults;
   int failed = 0;
   int slow = 0;
   for (int seed = 0, runs = 0; runs < 500; ++seed) {
-    const auto trial = pca_trial(seed);
+    const auto trial = draw(seed);
     if (trial.scale.rounds > 10'000) continue;
     ++runs;
     const Outcome outcome = judge(trial, draw_names(kind_names(false), 1, seed), seed);
     failed += outcome.failed() ? 1 : 0;
     slow += outcome.slow() ? 1 : 0;
   }
-  CHECK(failed <= 4);
-  CHECK(slow <= 8);
+  CHECK(failed <= most_failed);
+  CHECK(slow <= most_slow);
+}
+
+}  // namespace
+
+TEST_CASE("BanditPca seldom fails under a fault drawn by lot") {
+  check_lottery(arena::faults::pca_trial, 4, 8);
+}
+
+TEST_CASE("BanditEigensolver seldom fails under a fault drawn by lot") {
+  check_lottery(arena::faults::eigensolver_trial, 5, 10);
 }
 
 TEST_CASE("BanditEigensolver keeps its answer while the detector is stuck, and says so") {

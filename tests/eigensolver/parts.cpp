@@ -115,19 +115,24 @@ TEST_CASE("an epoch plays each visit with both signs of each part") {
   CHECK(phases == std::map<int, int>{{0, 3}, {1, 3}, {2, 3}, {3, 3}});
 }
 
-TEST_CASE("a kept answer gives way only to an established one, or when it expires") {
-  const Eigen::MatrixXd first = Eigen::MatrixXd::Identity(2, 2);
-  const Eigen::MatrixXd second = first.rowwise().reverse();
-  const auto after = [&](const detail::KeptAnswer<double>::Standing& standing) {
+TEST_CASE("a good answer is held against a worse, until that is established or long has a signal") {
+  const Eigen::MatrixXd axes = Eigen::MatrixXd::Identity(2, 2);
+  using Trust = detail::KeptAnswer<double>::Trust;
+  const auto gives_way = [&](double error, const detail::KeptAnswer<double>::Standing& standing) {
     detail::KeptAnswer<double> answer(2, 1);
-    answer.take(first, {1e-4, 1000, 1000});
-    answer.offer(second, standing);
-    return answer.vectors()(1, 0);
+    answer.offer([&](Index) { return &axes(0, 0); }, {.error = error, .now = 1000});
+    answer.offer([&](Index) { return &axes(0, 1); }, standing);
+    CHECK(answer.holds() == (answer.vectors()(1, 0) == 0));
+    return !answer.holds();
   };
-  CHECK(after({.now = 1500}) == 0);
-  CHECK(after({.error = 0.8, .now = 1500}) == 0);
-  CHECK(after({.error = 0.01, .now = 1500}) == 1);
-  CHECK(after({.now = 2000}) == 1);
+  CHECK(gives_way(0.2, {.error = 0.2, .now = 1500}));
+  CHECK(!gives_way(0.2, {.error = 0.4, .now = 1500}));
+  CHECK(gives_way(0.9, {.error = 2, .now = 1500}));
+  CHECK(gives_way(1e-4, {.error = 0.01, .now = 1500}));
+  CHECK(gives_way(1e-4, {.error = 0.1, .trust = Trust::established, .now = 1500}));
+  CHECK(!gives_way(1e-4, {.error = 0.01, .trust = Trust::rough, .now = 1500}));
+  CHECK(gives_way(1e-4, {.now = 5000}));
+  CHECK(!gives_way(1e-4, {.now = 1e9, .signal = false}));
 }
 
 TEST_CASE("a wrong guess at the bulk's level does not move a gain that pairs have tied to it") {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <bandit_pca/bandit/bandit_eigensolver.hpp>
-#include <functional>
 #include <support/catch.hpp>
 #include <support/dense.hpp>
+#include <support/seeds.hpp>
 
 namespace support {
 
@@ -76,12 +75,11 @@ inline Eigen::VectorXd spike(Index d, double high = 1) {
   return losses;
 }
 
-/// The value that this share of the seeds' runs do not pass.
-inline double quantile(double share, int seeds, const std::function<double(int)>& run) {
-  std::vector<double> values(seeds);
-  for (int seed = 0; seed < seeds; ++seed) values[seed] = run(seed);
-  std::sort(values.begin(), values.end());
-  return values[static_cast<std::size_t>(share * (seeds - 1))];
+/// These top gains, and 0 elsewhere.
+inline Eigen::VectorXd spikes(Index d, const std::vector<double>& gains) {
+  Eigen::VectorXd losses = Eigen::VectorXd::Zero(d);
+  for (Index i = 0; i < std::ssize(gains); ++i) losses[i] = -gains[i];
+  return losses;
 }
 
 }  // namespace support

@@ -103,10 +103,6 @@ class BanditEigensolver
                 [](const auto& a, const auto& b) { return a.mean < b.mean; });
     }
     losses.resize(rank(), {sign() * first_.typical(), infinity});
-    // They are the basis's, which is then not the answer.
-    if (answer_.holds()) {
-      for (LossEstimate& loss : losses) loss.standard_error = infinity;
-    }
     return losses;
   }
 
@@ -149,6 +145,7 @@ class BanditEigensolver
   using Flight::pending_, Flight::probe_, Flight::rounds_, Flight::tickets_;
 
   using Verdict = detail::Detector::Verdict;
+  using Trust = typename detail::KeptAnswer<Scalar>::Trust;
 
   enum class Stage {
     rows,       ///< `rows_` seeks the leaders.
@@ -160,8 +157,6 @@ class BanditEigensolver
   static constexpr double precision = Eigen::NumTraits<Scalar>::epsilon();
   /// Up to this dimension the whole matrix is allocated at once, and no round allocates.
   static constexpr Index preallocated = 64;
-  /// The fewest readings from one shift of the level to the next.
-  static constexpr std::int64_t least_calm = 500;
   /// An outage is sat out for this share of the readings so far, up to so many.
   static constexpr double patience_share = 0.0625;
   static constexpr double longest_dropout = 1000;
@@ -264,18 +259,17 @@ class BanditEigensolver
     // The twins of a pair bear each other out, so two doubtful readings need not wait.
     const bool twins = verdict == Verdict::hold && detector().held() <= 2 && !detector().out();
     if ((verdict == Verdict::use || twins) && held_.empty()) return true;
-    settle(verdict, probe, gain, prior.gain);
+    settle(verdict, probe, gain);
     return false;
   }
 
-  [[gnu::noinline]] void settle(Verdict verdict, const detail::PairProbe& probe, double gain,
-                                double expected) {
+  [[gnu::noinline]] void settle(Verdict verdict, const detail::PairProbe& probe, double gain) {
     held_.settle(verdict, probe, gain, [&](const detail::PairProbe& held, double reading) {
       if (held.epoch != epoch_ || warming_up_) return;
       take_in(held, reading);
       after_reading();
     });
-    if (verdict == Verdict::recalibrate) recalibrate(gain, expected);
+    if (verdict == Verdict::recalibrate) recalibrate();
   }
 
   EIGEN_ALWAYS_INLINE void after_reading() {
@@ -350,17 +344,11 @@ class BanditEigensolver
     guard_.detector().set_spans((std::min)(patience_share * now(), longest_dropout), now());
   }
 
-  void recalibrate(double gain, double expected) {
-    // A level that shifts again at once is noise, such as hum.
-    if (rounds_ - shifted_ < least_calm) {
-      stage_ == Stage::whole ? whole_.widen(gain - expected) : filter().widen(gain - expected);
-      return guard_.detector().restart(-gain);
-    }
-    shifted_ = rounds_;
+  void recalibrate() {
     answer_.hold();
     // The rows are the quicker to show whether the answer still stands.
     if (stage_ == Stage::whole) stage_ = Stage::rows;
-    rows_.sweep_anew();
+    rows_.start_anew();
     start_warming_up();
   }
 
@@ -393,9 +381,11 @@ class BanditEigensolver
 
   void offer_rows() {
     const auto& bars = rows_.bars();
-    answer_.offer(
-        [&](Index i) { return &system_.vectors()(0, rows_.column(i)); },
-        {warming_up_ ? 1 : bars.angles(), !warming_up_ && bars.error(), now(), filter().signal()});
+    Trust trust = bars.bulk() == detail::Bulk::wide ? Trust::rough : Trust::fair;
+    // What was found before bursts were let in is the answer to another matrix.
+    if (bars.error() || bursting()) trust = Trust::established;
+    answer_.offer([&](Index i) { return &system_.vectors()(0, rows_.column(i)); },
+                  {bars.angles(), trust, now(), filter().signal()});
   }
 
   void start_deflation() {
@@ -448,8 +438,9 @@ class BanditEigensolver
       return;
     // The first epoch's outliers were signal, and would pass for bursts.
     if (whole_.epochs() == 1) guard_.forget();
-    answer_.offer([&](Index i) { return &system_.vectors()(0, i); },
-                  {whole_.matrix().error(), whole_.error().has_value(), now()});
+    answer_.offer(
+        [&](Index i) { return &system_.vectors()(0, i); },
+        {whole_.matrix().error(), whole_.error() ? Trust::established : Trust::rough, now()});
     ++epoch_;
   }
 
@@ -475,8 +466,10 @@ class BanditEigensolver
     archive(system_);
     // Version 1 knew only the rows.
     if (archive.version() > 1) stage_fields(archive);
-    archive(rows_, first_, warming_up_, shifted_, guessed_, patience_, tickets_, probe_, pending_,
-            action_, random_, rounds_);
+    archive(rows_, first_, warming_up_);
+    // Version 1 held the round of the last recalibration here.
+    if (archive.version() == 1) archive.drop<std::int64_t>();
+    archive(guessed_, patience_, tickets_, probe_, pending_, action_, random_, rounds_);
     archive.working([&] { archive(handover_, guard_, held_, changes_, unanswered_); });
     const auto require_valid = [&](const detail::PairProbe& probe) {
       const bool whole = stage_ == Stage::whole;
@@ -495,7 +488,6 @@ class BanditEigensolver
     }
     archive.require(detector().health().skipped <= rounds_);
     archive.require(guessed_ >= 0 && guessed_ <= dimension());
-    archive.require(shifted_ >= -least_calm && shifted_ <= rounds_);
   }
 
   void stage_fields(detail::Archive& archive) {
@@ -535,8 +527,6 @@ class BanditEigensolver
   /// Of the readings in `first_`.
   detail::Changes changes_;
   bool warming_up_ = true;
-  /// The round of the last shift.
-  std::int64_t shifted_ = -least_calm;
   /// The first ranks, which `search` leaves alone for `patience_` readings.
   Index guessed_ = 0;
   double patience_ = 0;

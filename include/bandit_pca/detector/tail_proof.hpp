@@ -17,9 +17,11 @@ class TailProof {
  public:
   /// Takes in a residual of this `size`, when covariates have this `mean`. See `Expected`.
   void add(double size, double covariate, double mean, double alikeness = 1) {
-    const double step = 1 + 2 / (std::min)(++count_, window);
-    typical_ = count_ == 1 ? size : size > typical_ ? typical_ * step : typical_ / step;
-    const double weight = (std::min)(1.0, size / typical_);
+    const double step = 2 / (std::min)(++count_, window);
+    typical_ = count_ == 1       ? size
+               : size > typical_ ? typical_ * (1 + step)
+                                 : typical_ / (1 + fall * step);
+    const double weight = std::pow((std::min)(1.0, size / typical_), 2);
     const double high = mean + mean_doubt;
     const double low = (1 - mean_doubt) * mean;
     const bool rich_high = high_.add(std::log1p(weight * stake * (covariate - high) / high), proof);
@@ -38,7 +40,7 @@ class TailProof {
   /// The same for a reading of this size. One far beyond the others may still be a glitch.
   [[nodiscard]] bool covers(double size) const { return holds_ && size < widest * typical_; }
 
-  /// The median size of the recent ones.
+  /// The size that about a quarter of the recent ones pass.
   [[nodiscard]] double typical() const { return typical_; }
 
  private:
@@ -54,6 +56,9 @@ class TailProof {
   static constexpr double enough = 256;
   /// In typical sizes. Less would bias a wide spread of sizes, and more would let glitches in.
   static constexpr double widest = 32;
+  /// Its steps down, over those up. Less bets only on the largest readings, which depend most on
+  /// the probe but are few.
+  static constexpr double fall = 0.3;
   /// The readings that the typical size rests on.
   static constexpr double window = 16;
 

@@ -7,34 +7,7 @@
 /// Cumulative-sum tests on standardised residuals, which are white while the filter is right.
 namespace bandit_pca::detail {
 
-/// Tells when an entry's residuals repeat themselves, so that the steps are too short.
-class CreepAlarm {
- public:
-  /// Takes in the product of a residual and the trend of its entry's earlier ones.
-  bool add(double product) {
-    // The drift keeps the sum near 0, so that it is ready for a change.
-    products_ += product - 0.5 / std::sqrt(squares_ + 16);
-    squares_ += product * product;
-    const bool alarm = products_ > 0 && products_ * products_ > level * level * squares_;
-    if (alarm || products_ < 0) products_ = squares_ = 0;
-    return alarm;
-  }
-
- private:
-  /// In deviations. Lower follows a creeping error sooner, and throws away more good readings.
-  static constexpr double level = 4;
-
-  friend class Archive;
-  void fields(Archive& archive) {
-    archive(products_, squares_);
-    archive.require(squares_ >= 0);
-  }
-
-  double products_ = 0;
-  double squares_ = 0;
-};
-
-/// The same over only an entry's last dozen twins, which shows a change of the matrix sooner.
+/// Tells when an entry's last dozen twins repeat themselves, as after a change of the matrix.
 class ChangeAlarm {
  public:
   /// Takes in the twins' standardised difference, and fades it into the entry's `recent` ones. An

@@ -49,6 +49,13 @@ class ErrorBars {
            filter.residuals(i).seen() >= least_readings;
   }
 
+  void clear() {
+    std::fill(rows_.begin(), rows_.end(), Row{});
+    angles_ = unknown;
+    steady_ = 0;
+    bulk_ = Bulk::undecided;
+  }
+
   /// Goes over row i, in O(d).
   void survey(const SpectrumEstimate<Parts>& filter, Index i) {
     if (!known(filter, i)) {

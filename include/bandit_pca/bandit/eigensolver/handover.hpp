@@ -27,8 +27,6 @@ class Handover {
   bool next_repeats() { return repeats_left_ > 0 && repeats_left_-- > 0; }
 
   void add_repeat(double gain) {
-    if (count_ > 0) changes_ += std::pow(gain - last_, 2);
-    last_ = gain;
     const double residual = gain - mean_;
     mean_ += residual / ++count_;
     squares_ += residual * (gain - mean_);
@@ -52,7 +50,6 @@ class Handover {
     }
     // A counter that has shown no count looks as if it had no noise.
     if (step_of(filter) == 0) return false;
-    if (hums() && readings < hum_readings) return false;
     // Rounding makes any bulk look wide, and the rows make far more of such readings.
     if (!few && filter.row(0).twins.tied() && readings < patience * unknowns_) return false;
     const double times = repeats(rows);
@@ -109,15 +106,11 @@ class Handover {
   static constexpr double measuring = 12;
   /// They may show this many times less variance than the rows by chance, in a heavy tail.
   static constexpr double most_overstated = 8;
-  /// Their squared changes over their squares: 2 for white noise. Below this, the rows get so many
-  /// readings in which to measure the hum.
-  static constexpr double smooth = 0.5;
-  static constexpr double hum_readings = 1000;
   /// The rows always get this share of the unknowns, in which to find a few spikes.
   static constexpr double early = 0.15;
   /// Under noise they also get this many sweeps. More gives a better answer while the whole matrix
   /// is first read, and a later claim.
-  static constexpr double least_sweeps = 10;
+  static constexpr double least_sweeps = 8;
   /// Rows that have had a claim get until this many times their readings to make it again.
   static constexpr double lapse = 1.5;
   /// The first epoch is planned to leave about this doubt.
@@ -140,8 +133,6 @@ class Handover {
   }
 
   [[nodiscard]] bool measured() const { return count_ >= measuring; }
-  /// Whether the column's readings changed too smoothly to show all of the noise.
-  [[nodiscard]] bool hums() const { return changes_ < smooth * squares_; }
 
   /// The readings of each unknown after which noise could not hide an eigenvalue.
   [[nodiscard]] double repeats(const RowMethod<Parts>& rows) const {
@@ -158,7 +149,7 @@ class Handover {
     const double step = (std::max)(filter.resolution(), step_of(filter));
     const double seen = (squares_ + step * step) / (measuring - 1);
     if (filter.row(0).twins.tied() || (measured() && squares_ == 0)) noise += step * step / 12;
-    if (measured() && !hums() && rows.bars().bulk() == Bulk::wide)
+    if (measured() && rows.bars().bulk() == Bulk::wide)
       noise = std::clamp(seen, noise / most_overstated, noise);
     double ratio = noise / (scale + 1e-100);
     // Without noise, the unit of gain is the spread of the signal.
@@ -168,7 +159,7 @@ class Handover {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(noisy_, earliest_, repeats_left_, count_, mean_, squares_, last_, changes_);
+    archive(noisy_, earliest_, repeats_left_, count_, mean_, squares_);
     archive.require(repeats_left_ <= measuring && count_ >= 0 && squares_ >= 0);
   }
 
@@ -182,8 +173,6 @@ class Handover {
   double count_ = 0;
   double mean_ = 0;
   double squares_ = 0;
-  double last_ = 0;
-  double changes_ = 0;
 };
 
 }  // namespace bandit_pca::detail

@@ -16,10 +16,13 @@ class KeptAnswer {
     std::fill_n(vectors_.data(), vectors_.size(), Scalar{});
   }
 
+  /// How far an estimate of the error can be trusted.
+  enum class Trust { rough, fair, established };
+
   /// What is known of the basis's answer.
   struct Standing {
     double error = 1;
-    bool established = false;
+    Trust trust = Trust::fair;
     /// The readings so far, and whether the last of them showed a signal.
     double now = 0;
     bool signal = true;
@@ -33,12 +36,14 @@ class KeptAnswer {
   void offer(Columns column, const Standing& standing) {
     if (standing.signal) patience_ -= standing.now - offered_;
     offered_ = standing.now;
-    holds_ = error_ < worthless && patience_ > 0 && !standing.established &&
-             standing.error > slack * (std::max)(error_, good);
+    const double error =
+        (std::max)(standing.error, standing.trust == Trust::rough ? least_rough : 0);
+    holds_ = error_ < worthless && patience_ > 0 && standing.trust != Trust::established &&
+             error > slack * (std::max)(error_, good);
     if (holds_) return;
     for (Index i = 0; i < vectors_.cols(); ++i)
       std::copy_n(column(i), vectors_.rows(), &vectors_(0, i));
-    error_ = standing.error;
+    error_ = error;
     patience_ = patience * standing.now;
   }
 
@@ -50,6 +55,8 @@ class KeptAnswer {
   static constexpr double worthless = 0.5;
   /// Any answer with this error will do. Less holds on for longer after the target has moved.
   static constexpr double good = 0.03;
+  /// A rough estimate counts as at least this, so it never displaces a good answer.
+  static constexpr double least_rough = 0.1;
   /// More lets a spoiled basis through, and less holds whenever the estimate wavers.
   static constexpr double slack = 1.2;
   /// Over the readings that the answer rests on. At a tie no other is ever established.

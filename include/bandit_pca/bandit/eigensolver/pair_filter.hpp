@@ -124,7 +124,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
     rows_[next.blend.i].twins.note(gain);
     const bool twin = held_.blend == next.blend && held_.slope == -next.slope &&
                       held_.imaginary == next.imaginary;
-    watch(next, reading.residual, reading.capped, twin);
+    watch(next, reading.residual, reading.capped);
     if (twin) {
       learn_twins(next, held_.residual + reading.restored, reading.residual);
       return correct(next, reading.residual - reading.restored);
@@ -192,7 +192,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
 
   [[gnu::noinline]] void learn_alone(const Forecast& next, double residual, bool capped) {
     release_held();
-    if (dimension() == 1) watch(next, residual, capped, false);
+    if (dimension() == 1) watch(next, residual, capped);
     Row& row = rows_[(std::min)(next.blend.i, gains_.tracked() - 1)];
     const double variance = variance_of(next);
     if (row.misfit.add(residual / std::sqrt(variance + next.gain_doubt), row.residuals.memory())) {
@@ -277,26 +277,15 @@ class PairFilter : public SpectrumEstimate<Parts> {
     row.doubted_until = row.residuals.seen() + row.residuals.memory() / 2;
   }
 
-  /// Discounts a row's evidence if its residuals have shrunk, or repeat themselves.
-  EIGEN_ALWAYS_INLINE void watch(const Forecast& next, double residual, bool capped, bool twin) {
+  /// Discounts a row's evidence if its residuals have shrunk.
+  EIGEN_ALWAYS_INLINE void watch(const Forecast& next, double residual, bool capped) {
     const Index i = next.blend.i;
     Row& row = rows_[i];
     const double standard = residual / std::sqrt(variance_of(next) + next.gain_doubt);
     if (!capped) row.residuals.add_tail(standard);
     const double kept = row.residuals.add(standard, {resolution_, least_variance_, least_span_});
-    if (PairEvidence* evidence = next.evidence) {
-      // Cut short, skewed residuals would keep one sign for ever.
-      const double most = this->skewed_ ? 1e3 : 3;
-      const double score = std::clamp(next.slope > 0 ? standard : -standard, -most, most);
-      // The trend fades so that it spans the entry's last readings, about a quarter of them.
-      const double fading = twin ? 0 : (std::min)(1.0, 4 * next.entry_doubt / next.noise);
-      if (fading > 0 &&
-          row.creep.add(score * std::clamp(evidence->trend * std::sqrt(fading), -3.0, 3.0))) {
-        contradict(i);
-      }
-      evidence->trend = static_cast<float>((1 - fading) * evidence->trend + score);
+    if (PairEvidence* evidence = next.evidence)
       evidence->surprises = SecondOpinion::count_surprise(evidence->surprises, capped);
-    }
     if (kept < 1) table_.scale(i, kept, kept);
   }
 

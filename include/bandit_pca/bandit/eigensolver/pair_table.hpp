@@ -16,8 +16,6 @@ struct PairEvidence {
   double stiffness = 0;
   /// The sum of all corrections so far, by which a late answer is brought up to date.
   double corrected = 0;
-  /// A fading sum of the standardised residuals, with which the next one should not correlate.
-  float trend = 0;
   /// See `ChangeAlarm`.
   float recent = 0;
   /// See `SecondOpinion::count_surprise`.
@@ -133,7 +131,7 @@ class PairTable {
     for (PairEvidence& part : evidence_) archive(part);
     archive.working([&] {
       for (PairEvidence& part : evidence_) {
-        archive(part.trend, part.recent, part.surprises);
+        archive(part.recent, part.surprises);
         archive.require(part.surprises >= 0 && part.surprises < 100);
       }
     });

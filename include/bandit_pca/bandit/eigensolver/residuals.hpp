@@ -42,7 +42,7 @@ class Residuals {
     weight_ = (std::min)(weight_ + 1, least_window + memory_ / 2);
     variance_ = (std::max)(least.variance, variance_ + (square - variance_) / weight_);
     block_sum_ += square;
-    if (++block_ < (std::max)({least.block, least_block_, block_a_kurtosis * kurtosis_,
+    if (++block_ < (std::max)({least_window, least.block, block_a_kurtosis * kurtosis_,
                                block_share * memory_}))
       return 1;
     // A counter that showed no count in this block might have shown one.
@@ -59,11 +59,7 @@ class Residuals {
     size_ += (std::abs(standard) - size_) / (2 * least_window + memory_ / 8);
   }
 
-  /// The noise has proved to swell and ebb, up to this variance.
-  void widen(double variance) {
-    variance_ = (std::max)(variance_, variance);
-    least_block_ = (std::min)(2 * least_block_, 1e9);
-  }
+  void widen(double variance) { variance_ = (std::max)(variance_, variance); }
 
   void limit_memory(double readings) { memory_ = (std::min)(memory_, readings); }
 
@@ -83,11 +79,9 @@ class Residuals {
 
   [[gnu::noinline]] double close_block(double variance) {
     const double ratio = variance / variance_;
-    if (ratio > risen && has_fallen_) widen(variance);
     if (ratio < fallen || ratio > risen) {
       variance_ = variance;
       weight_ = block_;
-      has_fallen_ = ratio < 1;
     }
     block_sum_ = block_ = 0;
     if (ratio >= fallen) return 1;
@@ -100,7 +94,7 @@ class Residuals {
     archive(variance_, weight_, kurtosis_, size_, seen_, memory_);
     // Version 1 held the block here.
     if (archive.version() == 1) archive.drop_range<std::uint64_t>(4);
-    archive.working([&] { archive(block_sum_, block_, least_block_, has_fallen_); });
+    archive.working([&] { archive(block_sum_, block_); });
     archive.require(variance_ > 0 && weight_ >= 0 && seen_ >= 0 && memory_ >= 0 && block_ >= 0);
   }
 
@@ -114,9 +108,6 @@ class Residuals {
   double memory_ = 0;
   double block_sum_ = 0;
   double block_ = 0;
-  double least_block_ = least_window;
-  /// Whether the last change was a fall.
-  bool has_fallen_ = false;
 };
 
 }  // namespace bandit_pca::detail

@@ -75,8 +75,11 @@ class RowMethod {
     }
   }
 
-  /// Only the leaders' rows show the range of the gains, which a new calibration needs.
-  void sweep_anew() { sweeps_.restart(); }
+  /// Before a new calibration, which only the leaders' rows can give.
+  void start_anew() {
+    sweeps_.restart();
+    bars_.clear();
+  }
 
   /// Counts a reading, and tells whether `review` is due.
   bool count() { return ++unreviewed_ >= period_; }

@@ -72,6 +72,7 @@ class SecondOpinion {
     const Tails::Finding& found = detector_.tails().last();
     // Under skewed noise the true outliers would vouch for ever larger glitches.
     const bool beyond_tail = prior.skewed && prior.range > 0 &&
+                             prior.deviation > least_deviation * prior.range &&
                              std::abs(whole) > longest_tail * (prior.range + prior.deviation);
     ++readings_;
     const bool capped =

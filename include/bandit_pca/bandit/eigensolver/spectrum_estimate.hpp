@@ -27,7 +27,6 @@ class SpectrumEstimate {
   struct Row {
     Residuals residuals;
     Twins twins{};
-    CreepAlarm creep{};
     MisfitAlarm misfit{};
     ChangeAlarm change{};
     /// How far the column's gain has risen in about the last sweep.
@@ -39,7 +38,7 @@ class SpectrumEstimate {
       archive(residuals);
       // Version 1 held the monitors here.
       if (archive.version() == 1) archive.drop_range<double>(7);
-      archive.working([&] { archive(twins, creep, change, misfit, rise, doubted_until); });
+      archive.working([&] { archive(twins, change, misfit, rise, doubted_until); });
     }
   };
 
@@ -112,7 +111,7 @@ class SpectrumEstimate {
     span_gains();
   }
 
-  /// The level keeps shifting, by about this much. So that is noise, and the gains are in doubt.
+  /// Readings may from now on stray by this much, and the gains are in doubt.
   void widen(double shift) {
     for (Row& row : rows_) row.residuals.widen(shift * shift);
     gains_.unsettle(shift * shift);

@@ -72,11 +72,6 @@ class WholeMethod {
     matrix_.set_variance(i, j, (std::min)(matrix_.variance(i, j), variance));
   }
 
-  /// The readings stray by this much, which must be noise.
-  void widen(double shift) {
-    for (Entry& entry : epoch_.entries()) entry.noise += shift * shift;
-  }
-
   [[nodiscard]] const MatrixEstimate<Scalar>& matrix() const { return matrix_; }
   [[nodiscard]] const Epoch<parts>& epoch() const { return epoch_; }
   /// Those that have ended.
