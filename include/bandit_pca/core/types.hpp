@@ -21,6 +21,7 @@ concept ComplexScalar =
 template <class T>
 concept AnyScalar = RealScalar<T> || ComplexScalar<T>;
 
+/// The type of a scalar's real part.
 template <AnyScalar Scalar>
 using RealOf = typename Eigen::NumTraits<Scalar>::Real;
 

@@ -32,7 +32,9 @@ struct SparseProbe {
     system.combine(pair, std::numbers::sqrt2 / 2, std::numbers::sqrt2 / 2, w);
   }
 
-  /// The estimate L̂, whose mean over all draws is L, from the loss w*Lw.
+  /// The estimate L̂, whose mean over all draws is L, from the loss ℓ = w*Lw. It is
+  /// (ℓ/λᵢ²)·uᵢuᵢ* if i = j, and otherwise (νℓ/2λᵢλⱼ)·(uᵢv* + vuᵢ*), with v = s·uⱼ and ν = 1 for
+  /// real scalars, 2 for complex ones.
   [[nodiscard]] PairTerm estimate(double loss) const {
     // A sign sees the whole of a real entry, and a phase only half of a complex one.
     const double share = RealScalar<Scalar> && pair.i != pair.j ? 0.5 : 1;

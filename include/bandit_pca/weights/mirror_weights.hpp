@@ -14,6 +14,10 @@ namespace bandit_pca::detail {
 ///     const double step = weights.step(size);  // may throw; changes nothing
 ///     weights.coordinates() -= step * loss;    // for a matrix, by an update of its eigensystem
 ///     weights.finish(size, expected_loss);
+///
+/// With a self-set rate, a round that moves p to p⁺ adds the gap ⟨p − p⁺, ℓ⟩ − divergence(p⁺‖p)/η
+/// to Δ. It then shrinks the coordinates towards the uniform ones by η_new/η_old, and projects
+/// again.
 template <Geometry G>
 class MirrorWeights {
  public:

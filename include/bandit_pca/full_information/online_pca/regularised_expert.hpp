@@ -7,7 +7,31 @@ namespace bandit_pca::detail {
 
 /// Follows the regularised leader on a sketch S = bI + U·diag(λ)·U* that never falls below the
 /// scatter matrix: direction i has the chance clip(η(λᵢ − ν), 0, 1), and the rate is η = αD/Δ.
-/// docs/online-pca.md proves its `regret_bound`.
+///
+/// Let D = k(d−k)/(2d), α = 10 and R(Q) = ½‖Q − (k/d)I‖²_F. Let Φ(S) be the largest ⟨Q, S⟩ − R(Q)/η
+/// over 0 ⪯ Q ⪯ I of trace k. Δ starts at 10⁻⁶ of the first nonzero block's trace. For each block,
+/// of scatter C:
+///
+/// 1. Set η = αD/Δ. Play at random, with the maximising Q as mean projector P.
+/// 2. Add δ = max(0, Φ(S + C) − Φ(S) − ⟨P, C⟩) to Δ.
+/// 3. Keep 2k + 4 directions of S + C, and raise all other eigenvalues to the largest one dropped.
+///    Add Φ's rise to the waste W. If W would pass Δ/α, keep instead every direction that has a
+///    chance, which wastes nothing.
+///
+/// Let M be the largest centred ‖x‖², and B the longest block. While `max_rank` is not reached,
+/// `OnlinePca`'s expected regret is at most (1.2·√(10D + 1) + √(ln 2))·M·√(BT) + 4BM. The proof:
+///
+/// - Φ starts at 0 and ends below G + Δ + W, where G is the expected gain, since a falling η cannot
+///   raise it. As S ⪰ the scatter matrix and R ≤ D, it ends above G* − Δ/α, where G* is batch PCA's
+///   gain. So this expert's regret is at most (1 + 1/α)Δ + W, and W ≤ Δ/α.
+/// - R is 1-strongly convex, so δ ≤ η‖C‖²_F/2. A block of n samples has ‖C‖_F ≤ nM and δ ≤ nM. So
+///   Δ² grows by at most (αD + 1)n²M², and Σn² ≤ BT.
+/// - AdaHedge, in `TwoExperts`, adds twice the sum Δ′ of its mixability gaps. Each is at most nM
+///   and, by Hoeffding's lemma, n²M²·ln 2/(8Δ′). So 2Δ′ ≤ M·√(BT·ln 2) + 2BM. The unfinished block
+///   adds less than BM.
+///
+/// `OnlinePca::regret_bound` is (1 + 1/α)Δ + W + 2Δ′ plus that block's trace, and holds at
+/// `max_rank` too.
 template <AnyScalar Scalar>
 class RegularisedExpert {
  public:
