@@ -67,6 +67,7 @@ int main(int argc, char** argv) try {
   }
   record();
 
+  if (!solver.health().responds) std::puts("The readings do not respond to the probes.");
   const std::vector<bp::LossEstimate> energies = solver.eigenvalues();
   std::printf("%s after %lld readings, with error() at %.2g and in truth %.2g.\n",
               solver.error() <= tolerance ? "Stopped" : "Ran out",

@@ -100,6 +100,7 @@ int main(int argc, char** argv) try {
   std::printf("%s, at an estimated error of %.2g.\n",
               solver.error() <= tolerance * tolerance ? "Stopped" : "Ran out of measurements",
               std::sqrt(solver.error()));
+  if (!solver.health().responds) std::puts("The readings do not respond to the probes.");
 
   const auto panel = [&](const char* title, const VectorXd& pixels) {
     return plot::Image{title, pixels.reshaped(image.rows(), image.cols()), truth.minCoeff(),

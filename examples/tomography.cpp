@@ -79,6 +79,7 @@ Solver solve(Source& source, bp::Index rank, const Experiment& experiment, int s
   while (solver.error() > experiment.tolerance && solver.rounds() < experiment.most_shots) {
     source.measure(solver);
   }
+  if (!solver.health().responds) std::puts("The readings do not respond to the probes.");
   return solver;
 }
 

@@ -3,6 +3,26 @@
 
 namespace support {
 
+TEST_CASE("readings that are a frame late seldom pass for a response, and sound ones always do") {
+  const Index d = GENERATE(3, 6, 16);
+  CAPTURE(d);
+  const auto responding = [&](bool late) {
+    int runs = 0;
+    for (int seed = 0; seed < 40; ++seed) {
+      Problem problem(spikes(d, {1}), 1, seed);
+      auto solver = problem.solver(seed);
+      for (double last = 0; solver.rounds() < 2000;) {
+        const double loss = problem.read(solver.predict(), 0.03);
+        solver.update(late ? std::exchange(last, loss) : loss);
+      }
+      runs += solver.health().responds ? 1 : 0;
+    }
+    return runs;
+  };
+  CHECK(responding(true) <= 3);
+  CHECK(responding(false) == 40);
+}
+
 TEST_CASE("BanditEigensolver counts rare clicks over faint read noise in full", "[long]") {
   CHECK(quantile(0.9, 10, [](int seed) {
           Problem target(spikes(16, {0.01}), 1, seed);

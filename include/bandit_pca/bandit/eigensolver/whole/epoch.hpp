@@ -40,8 +40,9 @@ struct EpochEntry {
 
 /// A list of entries to read in a fixed basis, and what their readings have told.
 ///
-/// A *visit* plays each part of an entry with both signs in turn, or a column alone once. The list
-/// is played from its start again for as long as probes are asked for.
+/// A *visit* plays each part of an entry with both signs in turn, or a column alone once. Visits
+/// come in a random order, or readings that are a frame late would fit another matrix. The list is
+/// played again for as long as probes are asked for.
 template <int Parts>
 class Epoch {
  public:
@@ -154,7 +155,7 @@ class Epoch {
     if (queued_ == 0) {
       for (; queued_ < size_; ++queued_) queue_[queued_] = {queued_, entries_[queued_].visits};
     }
-    if (at_ >= queued_) at_ = 0;
+    at_ = random.index(static_cast<Index>(queued_));
     double tilt = entries_[queue_[at_].index].tilt;
     if (style_.dither) tilt += dither_width * (std::min)(tilt, 1 - tilt) * (random.uniform() - 0.5);
     cos_ = std::sqrt(1 - tilt);
@@ -163,11 +164,7 @@ class Epoch {
 
   void end_visit() {
     step_ = 0;
-    if (--queue_[at_].visits >= 1) {
-      ++at_;
-    } else {
-      queue_[at_] = queue_[--queued_];
-    }
+    if (--queue_[at_].visits < 1) queue_[at_] = queue_[--queued_];
   }
 
   void lean(PairProbe& probe, Random& random) const {
@@ -207,7 +204,7 @@ class Epoch {
   /// Readings: those told, and those after which it is complete.
   double answers_ = 0;
   double length_ = 0;
-  /// The first `queued_` are visited in turn.
+  /// The first `queued_` have visits left.
   std::vector<Waiting> queue_;
   std::size_t queued_ = 0;
   std::size_t at_ = 0;
