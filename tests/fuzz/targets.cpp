@@ -92,6 +92,18 @@ void exercise(const std::string& bytes, const std::vector<bp::Ticket>& tickets) 
   (void)support::saved(*learner);
 }
 
+/// Beamformers on a grid: one that still searches for the light, and one that fits its waves.
+template <bp::AnyScalar S, std::copy_constructible AddSeeds>
+void add_grid_seeds(AddSeeds add_seeds) {
+  if constexpr (bp::ComplexScalar<S>) {
+    for (const int rounds : {0, 30}) {
+      bp::BlindBeamformer<S> beam(36, {.settings = bp::phase_levels(4), .grid = {6, 6}});
+      while (beam.rounds() < rounds) beam.update(-std::norm(beam.predict().sum()));
+      add_seeds("BlindBeamformer", beam);
+    }
+  }
+}
+
 std::vector<fuzz::Target> list_targets() {
   std::map<std::string, fuzz::Target> targets;
   const auto add_seeds = [&]<bp::Learner L>(const char* name, L learner) {
@@ -117,6 +129,7 @@ std::vector<fuzz::Target> list_targets() {
     learners::for_each_saveable<Scalar>(settings, add_seeds);
     learners::for_each_beamformer<Scalar>(settings, add_seeds);
   }
+  add_grid_seeds<Scalar>(add_seeds);
   std::vector<fuzz::Target> list;
   list.reserve(targets.size());
   for (auto& entry : targets) list.push_back(std::move(entry.second));

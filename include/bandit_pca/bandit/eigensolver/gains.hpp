@@ -80,34 +80,18 @@ class Gains {
   /// Takes in a reading that lay `residual` above `mean(blend)`, with the variance `noise`. Of
   /// that, `chance` is known not to come from the gains themselves.
   EIGEN_ALWAYS_INLINE void learn(const Blend& blend, double residual, double noise, double chance) {
-    Column& first = columns_[blend.i];
-    Column& second = columns_[blend.j];
+    const Column& first = columns_[blend.i];
+    const Column& second = columns_[blend.j];
     const double a = 1 - blend.tilt;
     const double b = blend.tilt;
     const double loading = a * first.loading + b * second.loading;
     const double given_level = noise + a * a * first.variance + b * b * second.variance;
-    const double precision = 1 / given_level;
-    const double first_variance = first.variance;
     // A surprise may be a fault. It widens the bulk only once another reading bears it out.
     if (residual * residual > surprising * given_level) chance = residual * residual;
-    const auto update = [&](Column& column, Index rank, double share) {
-      if (rank >= tracked_) {
-        const double weight = share / (noise + a * a * first_variance);
-        column.precision += share * weight;
-        column.chance += weight * (weight * chance);
-        column.sum += weight * (residual + share * column.own);
-      }
-      const double gain = share * column.variance * precision;
-      column.variance *= (std::max)(0.0, 1 - gain * share);
-      if (rank >= tracked_) {
-        column.own += gain * residual;
-        return;
-      }
-      column.own += gain * (residual + loading * level_);
-      column.loading -= gain * loading;
-    };
-    update(first, blend.i, a);
-    if (b > 0) update(second, blend.j, b);
+    const Reading reading{residual, chance, loading, 1 / given_level,
+                          1 / (noise + a * a * first.variance)};
+    update(blend.i, a, reading);
+    if (b > 0) update(blend.j, b, reading);
     const double gain = level_variance_ / (given_level + loading * loading * level_variance_);
     level_ += gain * loading * residual;
     level_variance_ = gain * given_level;
@@ -209,6 +193,33 @@ class Gains {
       archive.require(variance >= 0 && precision >= 0);
     }
   };
+
+  /// What the two columns of a probe have in common.
+  struct Reading {
+    double residual;
+    double chance;
+    double loading;
+    /// Of the residual, were the level known, and were the second column's gain known too.
+    double precision;
+    double bulk_precision;
+  };
+
+  /// The column of this rank had this `share` of the probe's power.
+  EIGEN_ALWAYS_INLINE void update(Index rank, double share, const Reading& reading) {
+    Column& column = columns_[rank];
+    const double gain = share * column.variance * reading.precision;
+    column.variance *= (std::max)(0.0, 1 - gain * share);
+    if (rank < tracked_) {
+      column.own += gain * (reading.residual + reading.loading * level_);
+      column.loading -= gain * reading.loading;
+      return;
+    }
+    const double weight = share * reading.bulk_precision;
+    column.precision += share * weight;
+    column.chance += weight * (weight * reading.chance);
+    column.sum += weight * (reading.residual + share * column.own);
+    column.own += gain * reading.residual;
+  }
 
   [[nodiscard]] Index size() const { return static_cast<Index>(columns_.size()); }
 

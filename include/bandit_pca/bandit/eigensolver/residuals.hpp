@@ -26,8 +26,9 @@ class Residuals {
   /// How far true residuals reach, over how far normal ones do. Skewed noise has a long tail, and
   /// cutting it would bias the gains. But a narrow body under a long tail is the mark of glitches.
   [[nodiscard]] double tails() const {
-    const double body = (std::min)(1.0, size_ * size_ / skewed_size);
-    return (std::max)(shortest_tails, (std::min)(longest_tails, kurtosis() / 3) * body * body);
+    const double body = (std::min)(1.0, size_ * size_ * (1 / skewed_size));
+    return (std::max)(shortest_tails,
+                      (std::min)(longest_tails, kurtosis() * (1.0 / 3)) * body * body);
   }
   /// All readings, and those that still count.
   [[nodiscard]] double seen() const { return seen_; }
