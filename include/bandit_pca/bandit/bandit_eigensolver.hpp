@@ -446,9 +446,9 @@ class BanditEigensolver
 
   [[nodiscard]] LossEstimate eigenvalue(double gain, double standard_error) const {
     // Capped readings matter if they could move the mean by a fair part of the gains' range.
-    const double telling = filter().range() / (8 * std::sqrt(filter().residuals(0).variance()));
+    const double significant = filter().range() / (8 * std::sqrt(filter().residuals(0).variance()));
     // A probe of a pair has about half its power on the leader.
-    const double withheld = 2 * detector().tails().withheld(telling);
+    const double withheld = 2 * detector().tails().withheld(significant);
     return {units().loss(gain), units().unit * std::hypot(standard_error, withheld)};
   }
 

@@ -144,7 +144,7 @@ class Handover {
                                     filter.bulk_norm(gains.least_spread()) / rest);
     // The whole matrix takes hum for noise.
     double noise = filter.row(last).twins.for_gains(filter.residuals(last).variance()) +
-                   filter.drift().variance();
+                   filter.slow_noise().variance();
     // A counter that showed no count might have shown one.
     const double step = (std::max)(filter.resolution(), step_of(filter));
     const double seen = (squares_ + step * step) / (measuring - 1);

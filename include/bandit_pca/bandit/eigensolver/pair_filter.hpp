@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <bandit_pca/bandit/eigensolver/drift.hpp>
 #include <bandit_pca/bandit/eigensolver/pair_probe.hpp>
 #include <bandit_pca/bandit/eigensolver/second_opinion.hpp>
+#include <bandit_pca/bandit/eigensolver/slow_noise.hpp>
 #include <bandit_pca/bandit/eigensolver/spectrum_estimate.hpp>
 #include <bandit_pca/bandit/eigensolver/step.hpp>
 #include <cmath>
@@ -43,11 +43,11 @@ class PairFilter : public SpectrumEstimate<Parts> {
     bool imaginary = false;
   };
 
-  [[nodiscard]] const Drift& drift() const { return drift_; }
+  [[nodiscard]] const SlowNoise& slow_noise() const { return slow_noise_; }
 
   void start_anew(const Calibration& found) {
     this->calibrate(found);
-    drift_ = {};
+    slow_noise_ = {};
     held_ = {};
   }
 
@@ -71,7 +71,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
     next.gain_doubt = gains_.variance(i, 1 - tilt, j, tilt);
     next.height = curve_.height(next.gain);
     next.noise = curve_.variance(next.height);
-    next.gain += drift_.next();
+    next.gain += slow_noise_.next();
     if (i == j || i >= gains_.tracked()) return next;
     next.imaginary = probe.pair.phase.imaginary();
     next.evidence = &table_(i, j)[next.imaginary ? Parts - 1 : 0];
@@ -199,7 +199,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
       gains_.unsettle(4 * residual * residual);
     }
     // Slow noise reaches a column alone but cancels between twins, and would bend the curve.
-    if (next.gain_doubt < variance && !row.twins.drifting()) curve_.add(next.height, residual);
+    if (next.gain_doubt < variance && !row.twins.sums_dominate()) curve_.add(next.height, residual);
     learn_gains(next.blend, residual, row.twins.for_gains(variance), false);
   }
 
@@ -245,7 +245,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
     if (!row.twins.quiet() &&
         row.change.add(standard, next.evidence->recent, row.residuals.memory()))
       contradict(next.blend.i);
-    row.twins.quiet() ? drift_.skip() : drift_.add(sum);
+    row.twins.quiet() ? slow_noise_.skip() : slow_noise_.add(sum);
     if (held_.height >= 0) curve_.add(held_.height, std::numbers::sqrt2 * difference);
     // Until a column has been read a few times, only the repeats tell its gain from noise.
     learn_gains(next.blend, sum, row.twins.for_gains(row.residuals.variance() * next.noise) / 2,
@@ -262,7 +262,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
     Row& row = rows_[held_.blend.i];
     const double square = held_.residual * held_.residual / 2;
     row.twins.add(square, square, row.residuals);
-    drift_.skip();
+    slow_noise_.skip();
     if (held_.height >= 0) curve_.add(held_.height, held_.residual);
     learn_gains(held_.blend, held_.residual, held_.variance, false);
     held_ = {};
@@ -318,12 +318,12 @@ class PairFilter : public SpectrumEstimate<Parts> {
   friend class Archive;
   void fields(Archive& archive) {
     Base::fields(archive);
-    archive.working([&] { archive(drift_, held_); });
+    archive.working([&] { archive(slow_noise_, held_); });
     archive.require(held_.blend.i >= 0 && held_.blend.i < table_.rows() && held_.blend.j >= 0 &&
                     held_.blend.j < dimension());
   }
 
-  Drift drift_;
+  SlowNoise slow_noise_;
   Held held_;
   /// While rare true readings carry the variance, the readings that a mean must span. Otherwise 0.
   double least_span_ = 0;

@@ -118,7 +118,9 @@ class RowMethod {
     return ranks;
   }
 
-  [[nodiscard]] double gain(Index i) const { return filter_.gains()[i] + filter_.drift().mean(); }
+  [[nodiscard]] double gain(Index i) const {
+    return filter_.gains()[i] + filter_.slow_noise().mean();
+  }
 
   /// Of `gain(i)`.
   [[nodiscard]] double standard_error(Index i) const {

@@ -25,7 +25,7 @@ class Twins {
   [[nodiscard]] bool quiet() const { return differences_ > lopsided * sums_; }
 
   /// Whether the residuals are mostly errors of the gains, or noise that changes slowly.
-  [[nodiscard]] bool drifting() const { return sums_ > lopsided * differences_; }
+  [[nodiscard]] bool sums_dominate() const { return sums_ > lopsided * differences_; }
 
   /// While `quiet`, how many readings all that is known of an entry is worth.
   [[nodiscard]] double worth() const { return 1e-9 + sums_ / (2 * (differences_ - sums_)); }
@@ -35,7 +35,7 @@ class Twins {
     return quiet() ? std::clamp(2 * sums_, 1e-12 * variance, variance) : variance;
   }
   [[nodiscard]] double for_entries(double variance) const {
-    return drifting() ? std::clamp(4 * differences_, 1e-12 * variance, variance) : variance;
+    return sums_dominate() ? std::clamp(4 * differences_, 1e-12 * variance, variance) : variance;
   }
 
   /// Takes in the gain that a pair has read.

@@ -7,7 +7,7 @@ namespace bandit_pca::detail {
 
 /// Forecasts noise that changes slowly, such as hum, from the last residual: an autoregression of
 /// order one, which acts only on a clear correlation.
-class Drift {
+class SlowNoise {
  public:
   /// To be added to the next forecast.
   [[nodiscard]] double next() const { return next_; }
