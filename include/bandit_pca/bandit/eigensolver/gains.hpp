@@ -86,8 +86,6 @@ class Gains {
     const double b = blend.tilt;
     const double loading = a * first.loading + b * second.loading;
     const double given_level = noise + a * a * first.variance + b * b * second.variance;
-    // A surprise may be a fault. It widens the bulk only once another reading bears it out.
-    if (residual * residual > surprising * given_level) chance = residual * residual;
     const Reading reading{residual, chance, loading, 1 / given_level,
                           1 / (noise + a * a * first.variance)};
     update(blend.i, a, reading);
@@ -175,9 +173,6 @@ class Gains {
   }
 
  private:
-  /// In variances. Less is slower to see a wide bulk, and more takes a short outage for one.
-  static constexpr double surprising = 6;
-
   struct Column {
     double own = 0;
     double loading = 1;
