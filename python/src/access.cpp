@@ -1,0 +1,45 @@
+#include "access.hpp"
+#include <thread>
+
+namespace bandit_pca::python {
+namespace {
+
+/// A shorter one answers Ctrl-C sooner, and queues for the GIL more often.
+constexpr std::chrono::milliseconds signal_period(50);
+
+void run_signal_handlers() {
+  if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
+}
+
+std::adopt_lock_t lock(Mutex& mutex) {
+  for (bool locked = mutex.try_lock(); !locked;) {
+    run_signal_handlers();
+    const GilRelease release;
+    locked = mutex.try_lock_for(signal_period);
+  }
+  return std::adopt_lock;
+}
+
+}  // namespace
+
+GilRelease::~GilRelease() {
+  if (thread_ == nullptr) return;
+  try {
+    PyEval_RestoreThread(thread_);
+  } catch (...) {
+    // Python is exiting, and ends this daemon thread by unwinding it, which would abort the process
+    // here. From 3.14 on, Python itself parks the thread instead.
+    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+}
+
+Access::Access(Mutex& mutex, Gil gil) : Access(mutex, gil, lock(mutex)) {}
+
+void Interrupts::poll() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_ < signal_period) return;
+  last_ = now;
+  if (const nanobind::gil_scoped_acquire gil; gil) run_signal_handlers();
+}
+
+}  // namespace bandit_pca::python
