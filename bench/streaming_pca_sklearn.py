@@ -1,7 +1,8 @@
 """StreamingPca beside scikit-learn, on the same samples, on one core, in one run.
 
-usage: python3 bench/streaming_pca_sklearn.py {dense,sparse,hard} build/bench/bench/libstreaming_pca.so ...
+usage: python3 bench/streaming_pca_sklearn.py {dense,sparse,hard} LIBRARY ...
 
+  LIBRARY such as build/bench/bench/libstreaming_pca.so
   dense   times whole fits beside IncrementalPCA and PCA(svd_solver="covariance_eigh")
   sparse  times them beside PCA(svd_solver="arpack")
   hard    judges the answers on streams that are hard for a sketch
@@ -159,8 +160,10 @@ def time_dense(libraries):
                 single = timed(fit_streaming, library, samples, k, ONE_BY_ONE)[0]
                 rows = timed(fit_streaming, library, by_rows, k, BATCH_BY_ROWS)[0]
                 print(
-                    f"d {d:5} k {k:3} {dtype.__name__} library {number}: {batch / count * 1e6:8.3f} us a sample,"
-                    f" over IncrementalPCA {batch / incremental:.2f}, over covariance_eigh {batch / whole:.2f};"
+                    f"d {d:5} k {k:3} {dtype.__name__} library {number}:"
+                    f" {batch / count * 1e6:8.3f} us a sample,"
+                    f" over IncrementalPCA {batch / incremental:.2f},"
+                    f" over covariance_eigh {batch / whole:.2f};"
                     f" over this, one by one {single / batch:.2f} and by rows {rows / batch:.2f}",
                     flush=True,
                 )
@@ -179,7 +182,8 @@ def time_sparse(libraries):
                 seconds, (directions, stated, rank) = timed(fit_streaming, library, samples, 10)
                 held = (samples @ directions.T).var(axis=0, ddof=1)
                 print(
-                    f"{kind:13} {count:6} samples, library {number}: {seconds / count * 1e6:5.1f} us a sample,"
+                    f"{kind:13} {count:6} samples, library {number}:"
+                    f" {seconds / count * 1e6:5.1f} us a sample,"
                     f" over ARPACK {seconds / arpack:.2f}, rank {rank},",
                     verdict(held, stated, model.explained_variance_),
                     flush=True,
@@ -211,7 +215,8 @@ def judge_on_streams(libraries):
             seconds, (directions, stated, rank) = timed(fit, *arguments, k, seconds=0, calls=1)
             held = (centred @ directions.T).var(axis=0, ddof=1)
             print(
-                f"  {name}: {verdict(held, stated, batch)}, rank {rank}, {seconds / count * 1e6:.1f} us a sample"
+                f"  {name}: {verdict(held, stated, batch)}, rank {rank},"
+                f" {seconds / count * 1e6:.1f} us a sample"
             )
 
 

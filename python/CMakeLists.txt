@@ -20,6 +20,8 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   src/access.cpp
   src/module.cpp)
 target_link_libraries(_core PRIVATE bandit_pca::bandit_pca)
+# The library's headers have warnings and lint of their own.
+target_include_directories(_core SYSTEM PRIVATE ../include)
 target_compile_options(_core PRIVATE
   $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wall -Wextra -Wpedantic -Wshadow>)
 

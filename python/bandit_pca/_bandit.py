@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, as_array, as_integer, as_real
+from ._interrupts import interruptible
 from ._learner import Learner
 from ._probes import Health, LossEstimate, Probe, Probes
 
@@ -41,6 +42,7 @@ class DensityLearner(BanditLearner):
         """The share of the tries that each eigenvector gets."""
         return self._compiled.probabilities()
 
+    @interruptible
     def density(self) -> Array:
         """W, in O(d³)."""
         return self._compiled.density()

@@ -61,7 +61,7 @@ def eigsh(
         tol: The `error` at which to stop. With 0 it uses the whole budget.
         max_readings: The budget; by default 100,000, or 1,000·d·k if that is more.
         guess: A vector, or several as columns, to start from.
-        batch: If given, `read` gets up to this many vectors as rows, and returns a reading for each.
+        batch: If given, `read` gets up to this many vectors as rows, and returns their readings.
         callback: Gets the result so far after each batch, or at least every d readings. It may
             raise `StopIteration` to end the run.
         progress: Whether to show a progress bar.

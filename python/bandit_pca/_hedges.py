@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ._arguments import Array, as_array, as_integer, as_optional_real, as_real, as_seed
+from ._interrupts import interruptible
 from ._learner import Learner
 
 
@@ -64,6 +65,7 @@ class MatrixHedge(HedgeLearner):
             as_seed(seed),
         )
 
+    @interruptible
     def update(self, loss: ArrayLike | RankOne) -> None:
         """Ends the round with its matrix C, in O(d³)."""
         if isinstance(loss, RankOne):
@@ -71,12 +73,14 @@ class MatrixHedge(HedgeLearner):
         else:
             self._compiled.update(as_array("loss", loss, self._dtype, 2))
 
+    @interruptible
     def expected_loss(self, loss: ArrayLike | RankOne) -> float:
         """tr(WC): the loss, averaged over this round's draw."""
         if isinstance(loss, RankOne):
             return self._compiled.expected_loss_rank_one(*self._parts(loss))
         return self._compiled.expected_loss(as_array("loss", loss, self._dtype, 2))
 
+    @interruptible
     def density(self) -> Array:
         """W, the mean of ww*."""
         return self._compiled.density()

@@ -15,6 +15,7 @@ from ._arguments import (
     as_seed,
 )
 from ._batches import add_batch
+from ._interrupts import interruptible
 from ._learner import Learner
 
 
@@ -38,6 +39,11 @@ class SubspaceLearner(Learner):
     def update(self, sample: ArrayLike) -> None:
         """Ends the round with one sample, a vector of length d."""
         self._compiled.update(as_array("sample", sample, self._dtype, 1))
+
+    @interruptible
+    def best(self) -> Array:
+        """The k principal directions, by decreasing variance."""
+        return super().best()
 
     def mean(self) -> Array:
         """The mean of the samples, or zero if `center` is off."""
@@ -80,6 +86,10 @@ class StreamingPca(SubspaceLearner):
             as_optional_real("memory", memory),
         )
 
+    def predict(self) -> Array:
+        """`best()`. It has no regret bound: `OnlinePca` has."""
+        return self.best()
+
     def update_batch(
         self, samples: ArrayLike | SparseMatrix, weights: ArrayLike | None = None
     ) -> None:
@@ -96,6 +106,7 @@ class StreamingPca(SubspaceLearner):
             raise TypeError(f"merge needs a StreamingPca of {self.dtype}, but got {other!r:.80}")
         self._compiled.merge(other._compiled)
 
+    @interruptible
     def components(self, m: int | None = None) -> Array:
         """The first m directions as columns, by decreasing variance; by default k.
 
@@ -103,6 +114,7 @@ class StreamingPca(SubspaceLearner):
         """
         return self._compiled.components(self._count(m))
 
+    @interruptible
     def explained_variance(self, m: int | None = None) -> Array:
         """The variance along each column of `components(m)`."""
         return self._compiled.explained_variance(self._count(m))
@@ -142,6 +154,7 @@ class RandomSubspaceLearner(SubspaceLearner):
         """E‖x − Px‖², for this round's random projector P and the centred sample x."""
         return self._compiled.expected_loss(as_array("sample", sample, self._dtype, 1))
 
+    @interruptible
     def mean_projector(self) -> Array:
         """E[P], which is d×d."""
         return self._compiled.mean_projector()
@@ -185,6 +198,7 @@ class OnlinePca(RandomSubspaceLearner):
             as_seed(seed),
         )
 
+    @interruptible
     def explained_variance(self) -> Array:
         """The variance along each column of `best()`."""
         return self._compiled.explained_variance()

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from tqdm.auto import tqdm
 
+from . import _core
 from ._arguments import as_array, as_integer, as_real, require_shape
 from ._rigs import BanditEigensolver, BlindBeamformer
 
@@ -79,7 +80,7 @@ def run(
         raise ValueError(f"tol must be >= 0, but is {tol}")
     max_readings = as_integer("max_readings", max_readings, 1)
     if batch is not None:
-        batch = as_integer("batch", batch, 1)
+        batch = as_integer("batch", batch, 1, _core.max_in_flight)
     if callback is not None:
         _require_callable("callback", callback)
 

@@ -11,16 +11,26 @@ void run_signal_handlers() {
   if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
 }
 
-std::adopt_lock_t lock(Mutex& mutex) {
-  for (bool locked = mutex.try_lock(); !locked;) {
+}  // namespace
+
+void Mutex::lock() {
+  for (bool locked = mutex_.try_lock(); !locked;) {
     run_signal_handlers();
     const GilRelease release;
-    locked = mutex.try_lock_for(signal_period);
+    locked = mutex_.try_lock_for(signal_period);
   }
-  return std::adopt_lock;
+  ++depth_;
 }
 
-}  // namespace
+void Mutex::unlock() {
+  --depth_;
+  mutex_.unlock();
+}
+
+bool Mutex::is_mine() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  return lock && depth_ > 0;
+}
 
 GilRelease::~GilRelease() {
   if (thread_ == nullptr) return;
@@ -32,8 +42,6 @@ GilRelease::~GilRelease() {
     for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
   }
 }
-
-Access::Access(Mutex& mutex, Gil gil) : Access(mutex, gil, lock(mutex)) {}
 
 void Interrupts::poll() {
   const auto now = std::chrono::steady_clock::now();

@@ -7,7 +7,18 @@
 namespace bandit_pca::python {
 
 /// Recursive, because a signal handler may use the learner whose call it interrupts.
-using Mutex = std::recursive_timed_mutex;
+class Mutex {
+ public:
+  /// Needs the GIL, and gives it up while it waits. Ctrl-C ends the wait.
+  void lock();
+  void unlock();
+  /// Whether this thread has it.
+  [[nodiscard]] bool is_mine();
+
+ private:
+  std::recursive_timed_mutex mutex_;
+  int depth_ = 0;
+};
 
 enum class Gil { keep, release };
 
@@ -25,17 +36,16 @@ class GilRelease {
 };
 
 /// One thread's turn with a learner. No thread waits for the mutex while it has the GIL, so the two
-/// cannot deadlock, and Ctrl-C ends the wait.
+/// cannot deadlock.
 class Access {
  public:
-  Access(Mutex& mutex, Gil gil);
+  Access(Mutex& mutex, Gil gil) : lock_(mutex), release_(gil) {}
+  /// Frees the learner before it queues for the GIL.
+  ~Access() { lock_.unlock(); }
 
  private:
-  // In this order, so that the learner is free before the thread queues for the GIL.
+  std::unique_lock<Mutex> lock_;
   GilRelease release_;
-  std::lock_guard<Mutex> lock_;
-
-  Access(Mutex& mutex, Gil gil, std::adopt_lock_t locked) : release_(gil), lock_(mutex, locked) {}
 };
 
 /// Lets Ctrl-C stop a loop, with or without the GIL.

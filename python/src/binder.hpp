@@ -35,6 +35,14 @@ enum class Cost { constant, linear, high };
 /// Up to this d, a call of linear cost keeps the GIL. NumPy draws its line at the same size.
 inline constexpr Index brief_dimension = 500;
 
+/// An array that owns `value`. Left to itself nanobind copies a short one, in twice the time.
+template <PlainObject Plain>
+nb::object handed_over(Plain value) {
+  auto* owned = new Plain(std::move(value));
+  const nb::capsule owner(owned, [](void* held) noexcept { delete static_cast<Plain*>(held); });
+  return nb::cast(*owned, nb::rv_policy::reference_internal, owner);
+}
+
 /// Gives Python the class `L`, with the members of the `Learner` concept and its saved state.
 /// Each member runs under the learner's lock, and returns a value, never a view.
 template <Learner L>
@@ -42,14 +50,14 @@ class Binder {
  public:
   /// `round` is the cost of `predict` and `update`.
   Binder(nb::module_& module, const char* name, Cost round) : class_(module, name) {
-    const auto predict = +[](L& l) -> typename L::Action { return l.predict(); };
     const auto update = +[](L& l, const typename L::Feedback& feedback) { l.update(feedback); };
-    def("predict", predict, round);
+    class_.def("predict", [round](Shared<L>& self) { return handed_over(predict(self, round)); });
     def("update", update, round);
     def("best", &L::best);
-    def("dimension", &L::dimension, Cost::constant);
+    class_.def("dimension", [](Shared<L>& self) { return self.dimension; });
     def("rounds", &L::rounds, Cost::constant);
     class_.def("save", &save).def_static("load", &load);
+    class_.def("is_locked_here", [](Shared<L>& self) { return self.mutex.is_mine(); });
   }
 
   /// A constructor.
@@ -90,6 +98,11 @@ class Binder {
     const bool brief =
         cost == Cost::constant || (cost == Cost::linear && dimension <= brief_dimension);
     return brief ? Gil::keep : Gil::release;
+  }
+
+  static typename L::Action predict(Shared<L>& self, Cost cost) {
+    const Access access(self.mutex, gil_for(cost, self.dimension));
+    return self.learner.predict();
   }
 
   static nb::bytes save(Shared<L>& self) {

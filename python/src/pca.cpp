@@ -61,7 +61,7 @@ void merge(Shared<StreamingPca<S>>& self, Shared<StreamingPca<S>>& other) {
 
 /// Calls `change` on a copy, which replaces the learner unless it raises. Other threads wait.
 template <Learner L>
-void all_or_nothing(Shared<L>& self, const nb::callable& change) {
+void all_or_nothing(Shared<L>& self, const nb::object& change) {
   const Access access(self.mutex, Gil::keep);
   auto* copy = new Shared<L>(copy_of(self));
   const nb::object owner = nb::cast(copy, nb::rv_policy::take_ownership);

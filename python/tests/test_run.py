@@ -1,0 +1,124 @@
+"""What `eigsh` and `focus` have in common."""
+
+import itertools
+import pickle
+
+import numpy as np
+import pytest
+
+import bandit_pca as bp
+
+pytestmark = pytest.mark.parametrize("solve", [bp.eigsh, bp.focus])
+GAINS = np.random.default_rng(0).normal(size=40)
+
+
+def power(w):
+    return abs(w @ GAINS) ** 2
+
+
+@pytest.mark.parametrize("batch", [None, 7])
+def test_keeps_to_the_budget(solve, batch):
+    counts = []
+
+    def read(w):
+        counts.append(w.size // 40)
+        return power(w)
+
+    found = solve(read, 40, tol=0, max_readings=1003, batch=batch)
+    assert sum(counts) == found.readings == 1003
+    assert max(counts) == (batch or 1)
+    assert not found.success
+    assert found.message.startswith("the budget of 1003 readings ran out")
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_says_that_a_dead_rig_does_not_respond(solve, noise):
+    rng = np.random.default_rng(0)
+    found = solve(lambda _: rng.normal(5, noise), 40, tol=1)
+    assert not found.success
+    assert found.message.startswith("the rig does not respond")
+
+
+def test_a_callback_sees_and_stops_the_run(solve):
+    seen = [0]
+
+    def callback(result):
+        seen.append(result.readings)
+        if result.readings >= 2000:
+            raise StopIteration
+
+    found = solve(power, 40, tol=0, max_readings=10_000, callback=callback)
+    assert (found.success, found.message) == (False, "stopped by the callback")
+    assert found.readings == seen[-1] < 2040
+    assert 1 <= np.diff(seen).min() <= np.diff(seen).max() <= 40
+
+
+@pytest.mark.parametrize("batch", [None, 10])
+@pytest.mark.parametrize("error", [KeyboardInterrupt, OSError, StopIteration])
+def test_an_exception_carries_what_was_learned(solve, error, batch):
+    calls = itertools.count(step=batch or 1)
+
+    def read(w):
+        if next(calls) == 500:
+            raise error
+        return power(w)
+
+    with pytest.raises(error) as caught:
+        solve(read, 40, tol=0, batch=batch)
+    found = caught.value.result
+    assert (found.success, found.readings, found.learner.in_flight()) == (False, 500, 0)
+    expected = solve(power, 40, tol=0, batch=batch, max_readings=500)
+    assert power(found.learner.best()) == pytest.approx(power(expected.learner.best()), 0.01)
+    assert "`result`" in caught.value.__notes__[0]
+
+
+@pytest.mark.parametrize(
+    ("reading", "batch", "error"),
+    [
+        (np.nan, None, ValueError),
+        (None, None, TypeError),
+        ([1, 2], None, ValueError),
+        (1.0, 2, ValueError),
+        ([1, 2, 3], 2, ValueError),
+    ],
+)
+def test_refuses_a_bad_reading(solve, reading, batch, error):
+    with pytest.raises(error, match="must") as caught:
+        solve(lambda _: reading, 40, batch=batch)
+    assert caught.value.result.readings == 0
+
+
+def test_takes_unsigned_counts(solve):
+    assert solve(lambda w: np.uint32(1000 * power(w)), 40, batch=4).success
+    assert solve(lambda w: np.uint32(1000 * power(w)), 40).success
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "error"),
+    [
+        ("tol", -1, ValueError),
+        ("tol", np.nan, ValueError),
+        ("max_readings", 0, ValueError),
+        ("max_readings", np.inf, TypeError),
+        ("batch", 0, ValueError),
+        ("batch", 65_537, ValueError),
+        ("callback", 1, TypeError),
+    ],
+)
+def test_refuses_a_bad_option_before_any_reading(solve, name, value, error):
+    with pytest.raises(error, match=f"{name} must"):
+        solve(pytest.fail, 40, **{name: value})
+
+
+def test_progress_is_shown_only_if_asked_for(solve, capsys):
+    solve(power, 40, max_readings=50)
+    assert capsys.readouterr() == ("", "")
+    solve(power, 40, max_readings=50, progress=True)
+    assert "50/50" in capsys.readouterr().err
+
+
+def test_the_seed_decides_the_run_and_results_pickle(solve):
+    first, again, other = (solve(power, 40, max_readings=50, seed=seed) for seed in (1, 1, 2))
+    best = pickle.loads(pickle.dumps(first)).learner.best()
+    assert np.array_equal(best, again.learner.best())
+    assert not np.array_equal(best, other.learner.best())
