@@ -52,7 +52,7 @@ def seconds_to_stop(call):
 
 
 def long_calls(rng):
-    for d, dtype in (20, float), (2048, float), (2048, complex), (10_000, float):
+    for d, dtype in (20, float), (2048, float), (2048, complex), (100_000, float):
         rows = np.lib.stride_tricks.sliding_window_view(rng.normal(size=2 * 10**7).astype(dtype), d)
         pca = bp.StreamingPca(d, 10, dtype=dtype)
         yield f"update_batch, d = {d}, {dtype.__name__}", lambda p=pca, x=rows: p.update_batch(x)

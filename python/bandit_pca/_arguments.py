@@ -28,8 +28,9 @@ def as_numbers(name: str, value: ArrayLike, dtype: DTypeLike, *ndims: int) -> Ar
     if np.ma.is_masked(value):
         raise ValueError(f"{name} must have no masked entries")
     array = np.asarray(value)
-    if array.size > 0:
-        require_kind(name, array.dtype, dtype)
+    if array.dtype == object and array.ndim == 0:
+        raise TypeError(f"{name} must be a dense array, but is a {type(value).__name__}")
+    require_kind(name, array.dtype, dtype)
     if array.ndim not in ndims:
         wanted = " or ".join(f"{ndim}-D" for ndim in ndims)
         raise ValueError(f"{name} must be {wanted}, but has shape {array.shape}")
@@ -77,7 +78,7 @@ def as_seed(seed: SupportsIndex) -> int:
 
 
 def as_flag(name: str, value: bool) -> bool:
-    if value not in (True, False):
+    if not isinstance(value, int | np.bool_):
         raise TypeError(f"{name} must be True or False, but is {value!r:.80}")
     return bool(value)
 

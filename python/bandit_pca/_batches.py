@@ -1,11 +1,13 @@
 """Hands a batch of samples to a compiled `StreamingPca`, in parts that Ctrl-C can come between."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, as_array, as_numbers, require_kind, require_shape
+from ._interrupts import wait_for
 
 # The multiplications in one part. More make Ctrl-C slower, and fewer make a copy of the learner
 # necessary for smaller batches.
@@ -36,7 +38,9 @@ def add_batch(compiled: Any, dtype: np.dtype[Any], samples: Any, weights: ArrayL
     def add_parts(draft: Any) -> None:
         for first in range(0, count, size):
             part = slice(first, first + size)
-            add(draft, dtype, samples[part], None if weights is None else weights[part])
+            its_weights = None if weights is None else weights[part]
+            # One part may set off the truncation of a sketch, which takes seconds at a large d.
+            wait_for(draft, partial(add, draft, dtype, samples[part], its_weights))
 
     if count > size:
         try:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar, cast
 
+T = TypeVar("T")
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 # Up to this d a call in O(d³) takes well under a second, and is spared the cost of a thread.
@@ -14,32 +15,37 @@ _QUICK_DIMENSION = 400
 _WAIT = 0.1
 
 
-def interruptible(method: Method) -> Method:
-    """Runs a learner's method in a thread, and waits for it.
+def wait_for(compiled: Any, call: Callable[[], T]) -> T:
+    """Makes a call of this compiled learner in a thread, and waits for it.
 
     Ctrl-C ends only the wait. The call keeps the learner's lock until it is done, so the next one
     finds the learner whole.
     """
+    if not _should_wait(compiled):
+        return call()
+    outcome: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    worker = threading.Thread(target=work, name="bandit_pca", daemon=True)
+    worker.start()
+    while worker.is_alive():
+        worker.join(_WAIT)
+    return outcome.result()
+
+
+def interruptible(method: Method) -> Method:
+    """Makes a learner's method run by `wait_for`."""
 
     @functools.wraps(method)
-    def wait_for(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if not _should_wait(self._compiled):
-            return method(self, *args, **kwargs)
-        outcome: Future[Any] = Future()
+    def waiting(self: Any, *args: Any, **kwargs: Any) -> Any:
+        return wait_for(self._compiled, lambda: method(self, *args, **kwargs))
 
-        def work() -> None:
-            try:
-                outcome.set_result(method(self, *args, **kwargs))
-            except BaseException as error:
-                outcome.set_exception(error)
-
-        worker = threading.Thread(target=work, name="bandit_pca", daemon=True)
-        worker.start()
-        while worker.is_alive():
-            worker.join(_WAIT)
-        return outcome.result()
-
-    return cast(Method, wait_for)
+    return cast(Method, waiting)
 
 
 def _should_wait(compiled: Any) -> bool:

@@ -84,6 +84,8 @@ class Learner:
         With the same build the run continues bit for bit. Several states may share a file that can
         seek. A state that is damaged, too new or of another learner raises `RuntimeError`.
         """
+        if not hasattr(cls, "_families"):
+            raise TypeError("call load on the class of the saved learner, such as BanditPca")
         learner = cls.__new__(cls)
         if isinstance(file, str | os.PathLike):
             learner._restore(Path(file).read_bytes())

@@ -90,13 +90,22 @@ class StreamingPca(SubspaceLearner):
         """`best()`. It has no regret bound: `OnlinePca` has."""
         return self.best()
 
+    def update(self, sample: ArrayLike | SparseMatrix) -> None:
+        """Takes one sample: a vector of length d, or a sparse row or column."""
+        if not hasattr(sample, "tocsr"):
+            return super().update(sample)
+        vector: Any = sample
+        if vector.shape not in ((d := self.dimension(),), (1, d), (d, 1)):
+            raise ValueError(f"sample must be a vector of size {d}, but has shape {vector.shape}")
+        self.update_batch(vector.T if vector.shape == (d, 1) else vector.reshape(1, d))
+
     def update_batch(
         self, samples: ArrayLike | SparseMatrix, weights: ArrayLike | None = None
     ) -> None:
         """Takes the rows of an n×d matrix, dense or sparse. A weight counts as so many copies.
 
         Single and double precision are read in place, in C or Fortran order. Other types are
-        converted a part at a time. After a bad entry or Ctrl-C, no sample has been taken.
+        converted a part at a time. It takes all the samples or none, also after Ctrl-C.
         """
         add_batch(self._compiled, self._dtype, samples, weights)
 

@@ -61,8 +61,13 @@ def test_starts_from_the_guess():
 
 def test_in_use_keeps_the_played_power_up():
     def played(in_use):
-        power, seen = rig(speckle(64)), []
-        bp.focus(lambda w: seen.append(power(w)) or seen[-1], 64, in_use=in_use, tol=0)
+        power, seen, rng = rig(speckle(64)), [], np.random.default_rng(0)
+
+        def counts(pattern):
+            seen.append(power(pattern))
+            return rng.poisson(seen[-1] / 20)
+
+        bp.focus(counts, 64, in_use=in_use, tol=0)
         return np.mean(seen)
 
     assert played(True) > 1.2 * played(False)

@@ -65,7 +65,9 @@ def test_loads_what_cpp_released(name):
     learner = getattr(bp, name.removesuffix("dense")).load(RELEASED / file)
     assert learner.rounds() == int(line.split()[1])
     best = [float(entry) for entry in re.findall(r"\((\S+),", line)]
-    assert_allclose(learner.best().ravel("F"), best, atol=1e-8)
+    # The sign of a direction is not part of the promise.
+    found = learner.best().ravel("F")
+    assert_allclose(found * np.sign(found @ best), best, atol=1e-8)
 
 
 def test_cpp_continues_a_run_and_hands_it_back(tmp_path):
@@ -110,6 +112,8 @@ def test_refuses_what_is_not_its_state():
     for file in io.StringIO(), good:
         with pytest.raises(TypeError, match="binary file"):
             bp.BanditPca.load(file)
+    with pytest.raises(TypeError, match="class of the saved learner"):
+        bp.Learner.load(io.BytesIO(good))
 
 
 def test_a_failed_save_keeps_the_last_state(tmp_path, monkeypatch):

@@ -77,6 +77,16 @@ def test_weights_count_as_copies(form, count, dtype):
     assert_is_pca_of(pca, samples, weights)
 
 
+@pytest.mark.parametrize("shape", [(D,), (1, D), (D, 1)])
+def test_sparse_samples_one_by_one(shape):
+    samples, pca = draw(float, 20), bp.StreamingPca(D, 2)
+    for sample in samples:
+        pca.update(sparse.coo_array(sample.reshape(shape)))
+    with pytest.raises(ValueError, match="sample must be a vector"):
+        pca.update(sparse.coo_array(np.ones((2, D // 2))))
+    assert_is_pca_of(pca, samples)
+
+
 def test_sparse_entries_may_be_unsorted_and_repeated():
     rng = np.random.default_rng(0)
     indices = rng.integers(D, size=400)
