@@ -1,4 +1,4 @@
-"""Threads and Ctrl-C. bench/python/calls.py measures how soon that acts."""
+"""Threads and Ctrl-C. python/benchmarks/calls.py measures how soon that acts."""
 
 import os
 import signal

@@ -1,6 +1,6 @@
 """What a call from Python costs, and how soon Ctrl-C stops a long one.
 
-usage: build/python/env/bin/python bench/python/calls.py
+usage: build/python/env/bin/python python/benchmarks/calls.py
 """
 
 import os
