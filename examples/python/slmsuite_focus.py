@@ -10,12 +10,13 @@ from slmsuite.hardware.slms.simulated import SimulatedSLM
 
 import bandit_pca as bp
 
-PIXELS, SEGMENTS = 96, 32
+PIXELS, SEGMENTS = 128, 32
 TARGET = (PIXELS // 2 - 3, PIXELS // 2 + 2)  # the camera's row and column
 
 # The rig: a Gaussian beam with astigmatism and coma. Put your own modulator and camera here.
 y, x = np.mgrid[-1 : 1 : PIXELS * 1j, -1 : 1 : PIXELS * 1j]
 amplitude = np.exp(-2 * (x**2 + y**2))
+amplitude /= np.linalg.norm(amplitude)
 aberration = 7 * (x**2 - y**2) + 5 * x * (x**2 + y**2)
 slm = SimulatedSLM((PIXELS, PIXELS), source={"amplitude_sim": amplitude, "phase_sim": aberration})
 camera = SimulatedCamera(slm, bitdepth=12)

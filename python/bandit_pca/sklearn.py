@@ -167,7 +167,7 @@ class StreamingPCA(IncrementalPCA):  # type: ignore[misc]
         learner = blank()
         _add(learner, blank, samples, weights)
         # Only now, so that a refused X leaves the last fit's feature names.
-        validate_data(self, X, skip_check_array=True)
+        validate_data(self, _header(X), skip_check_array=True)
         self.learner_, self._blank, self.n_components_ = learner, blank, rank
         self._dtype = np.float32 if samples.dtype == np.float32 else np.float64
         return self._changed(count)
@@ -175,12 +175,12 @@ class StreamingPCA(IncrementalPCA):  # type: ignore[misc]
     def _changed(self, count: float) -> Self:
         self.n_samples_seen_ = count
         for name in _SOLVED:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         return self
 
     def _validated(self, X: Any) -> Any:
         samples = _samples(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
+        validate_data(self, _header(X), reset=False, skip_check_array=True)
         return samples
 
     def _freedom(self) -> float:
@@ -197,6 +197,11 @@ _SOLVED = [name for name, value in vars(StreamingPCA).items() if isinstance(valu
 
 def _is_dask(X: Any) -> bool:
     return hasattr(X, "__dask_graph__")
+
+
+def _header(X: Any) -> Any:
+    """What scikit-learn can read the features' names from, which a Dask data frame is not."""
+    return X._meta if _is_dask(X) and hasattr(X, "columns") else X
 
 
 def _checked(X: Any, least_rows: int = 1) -> Any:

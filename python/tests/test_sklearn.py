@@ -15,10 +15,15 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from bandit_pca.sklearn import StreamingPCA
 
-ATTRIBUTES = (
-    "components_ explained_variance_ explained_variance_ratio_ singular_values_ mean_ "
-    "noise_variance_ n_components_"
-).split()
+ATTRIBUTES = [
+    "components_",
+    "explained_variance_",
+    "explained_variance_ratio_",
+    "singular_values_",
+    "mean_",
+    "noise_variance_",
+    "n_components_",
+]
 
 
 def samples(rows=300, features=12):
