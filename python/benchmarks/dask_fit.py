@@ -17,7 +17,7 @@ from sklearn.decomposition import PCA
 
 from bandit_pca.sklearn import StreamingPCA
 
-SAMPLES, FEATURES, COMPONENTS, BLOCKS = 160_000, 500, 10, 8
+SAMPLES, FEATURES, COMPONENTS, BLOCKS = 120_000, 500, 10, 8
 REPEATS = 3
 # A fit that takes longer is timed only once.
 SLOW_SECONDS = 2
