@@ -131,7 +131,8 @@ class StreamingPCA(IncrementalPCA):  # type: ignore[misc]
     @cached_property
     def noise_variance_(self) -> float:
         """The mean variance along the directions that were left out."""
-        left_out = min(self.learner_.dimension(), self.n_samples_seen_) - self.n_components_
+        rows, features = self.learner_.rounds(), self.learner_.dimension()
+        left_out = _full_rank(rows, features, self.n_samples_seen_) - self.n_components_
         rest = self.learner_.total_variance() - self.learner_.explained_variance().sum()
         return max(0.0, float(rest)) / left_out if left_out > 0 else 0.0
 
@@ -155,7 +156,7 @@ class StreamingPCA(IncrementalPCA):  # type: ignore[misc]
         if count == 0:
             raise ValueError("X must have a sample whose weight is above zero")
         rows, features = samples.shape
-        full_rank = min(features, max(rows, math.ceil(count)))
+        full_rank = _full_rank(rows, features, count)
         rank = self.n_components or full_rank
         most = full_rank if is_whole else features
         if rank > most:
@@ -193,6 +194,11 @@ class StreamingPCA(IncrementalPCA):  # type: ignore[misc]
 
 
 _SOLVED = [name for name, value in vars(StreamingPCA).items() if isinstance(value, cached_property)]
+
+
+def _full_rank(rows: int, features: int, count: float) -> int:
+    """The components that `PCA` has. Large weights are copies, but small ones remove no rows."""
+    return min(features, max(rows, math.ceil(count)))
 
 
 def _is_dask(X: Any) -> bool:

@@ -89,6 +89,12 @@ def test_a_weight_counts_as_copies():
     assert_same(ours, exact(X.repeat(weights, axis=0)))
 
 
+def test_weights_that_sum_to_one_keep_the_variances():
+    X = samples()
+    ours = StreamingPCA(4).fit(X, sample_weight=np.full(len(X), 1 / len(X)))
+    assert_allclose(ours.get_covariance(), exact(X).get_covariance(), atol=1e-9)
+
+
 @pytest.mark.parametrize("kind", ["csr_array", "csc_matrix", "coo_array"])
 def test_sparse_samples_are_centred(kind):
     X = np.where(samples() > 9, samples(), 0)
