@@ -131,7 +131,8 @@ class StreamingPCA(IncrementalPCA):  # type: ignore[misc]
     @cached_property
     def noise_variance_(self) -> float:
         """The mean variance along the directions that were left out."""
-        left_out = min(self.learner_.dimension(), self.n_samples_seen_) - self.n_components_
+        rows, features = self.learner_.rounds(), self.learner_.dimension()
+        left_out = _full_rank(rows, features, self.n_samples_seen_) - self.n_components_
         rest = self.learner_.total_variance() - self.learner_.explained_variance().sum()
         return max(0.0, float(rest)) / left_out if left_out > 0 else 0.0
 
@@ -155,7 +156,7 @@ class StreamingPCA(IncrementalPCA):  # type: ignore[misc]
         if count == 0:
             raise ValueError("X must have a sample whose weight is above zero")
         rows, features = samples.shape
-        full_rank = min(features, max(rows, math.ceil(count)))
+        full_rank = _full_rank(rows, features, count)
         rank = self.n_components or full_rank
         most = full_rank if is_whole else features
         if rank > most:
@@ -167,7 +168,7 @@ class StreamingPCA(IncrementalPCA):  # type: ignore[misc]
         learner = blank()
         _add(learner, blank, samples, weights)
         # Only now, so that a refused X leaves the last fit's feature names.
-        validate_data(self, X, skip_check_array=True)
+        validate_data(self, _header(X), skip_check_array=True)
         self.learner_, self._blank, self.n_components_ = learner, blank, rank
         self._dtype = np.float32 if samples.dtype == np.float32 else np.float64
         return self._changed(count)
@@ -175,12 +176,12 @@ class StreamingPCA(IncrementalPCA):  # type: ignore[misc]
     def _changed(self, count: float) -> Self:
         self.n_samples_seen_ = count
         for name in _SOLVED:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         return self
 
     def _validated(self, X: Any) -> Any:
         samples = _samples(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
+        validate_data(self, _header(X), reset=False, skip_check_array=True)
         return samples
 
     def _freedom(self) -> float:
@@ -195,8 +196,18 @@ class StreamingPCA(IncrementalPCA):  # type: ignore[misc]
 _SOLVED = [name for name, value in vars(StreamingPCA).items() if isinstance(value, cached_property)]
 
 
+def _full_rank(rows: int, features: int, count: float) -> int:
+    """The components that `PCA` has. Large weights are copies, but small ones remove no rows."""
+    return min(features, max(rows, math.ceil(count)))
+
+
 def _is_dask(X: Any) -> bool:
     return hasattr(X, "__dask_graph__")
+
+
+def _header(X: Any) -> Any:
+    """What scikit-learn can read the features' names from, which a Dask data frame is not."""
+    return X._meta if _is_dask(X) and hasattr(X, "columns") else X
 
 
 def _checked(X: Any, least_rows: int = 1) -> Any:

@@ -15,10 +15,15 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from bandit_pca.sklearn import StreamingPCA
 
-ATTRIBUTES = (
-    "components_ explained_variance_ explained_variance_ratio_ singular_values_ mean_ "
-    "noise_variance_ n_components_"
-).split()
+ATTRIBUTES = [
+    "components_",
+    "explained_variance_",
+    "explained_variance_ratio_",
+    "singular_values_",
+    "mean_",
+    "noise_variance_",
+    "n_components_",
+]
 
 
 def samples(rows=300, features=12):
@@ -82,6 +87,12 @@ def test_a_weight_counts_as_copies():
     ours.partial_fit(X[100:], sample_weight=weights[100:])
     assert ours.n_samples_seen_ == weights.sum()
     assert_same(ours, exact(X.repeat(weights, axis=0)))
+
+
+def test_weights_that_sum_to_one_keep_the_variances():
+    X = samples()
+    ours = StreamingPCA(4).fit(X, sample_weight=np.full(len(X), 1 / len(X)))
+    assert_allclose(ours.get_covariance(), exact(X).get_covariance(), atol=1e-9)
 
 
 @pytest.mark.parametrize("kind", ["csr_array", "csc_matrix", "coo_array"])
