@@ -16,7 +16,6 @@ R = TypeVar("R")
 # The error is checked whenever the readings have grown by one part in this many. A beamformer's
 # takes far longer than a round.
 _CHECKS_PER_GROWTH = 32
-_NO_RESPONSE = "the readings have not been shown to depend on the probes"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -114,7 +113,7 @@ def run(
         spent = f"the budget of {max_readings} readings ran out"
         if learner.health().responds:
             return result(f"{spent}, with the error at {error:.2g}")
-        return result(f"the rig does not respond: {spent}, and {_NO_RESPONSE}")
+        return result(f"the rig does not respond, as far as the readings show, and {spent}")
 
     try:
         with tqdm(total=max_readings, unit=" readings", disable=not progress) as bar:
