@@ -30,29 +30,8 @@ struct BanditPcaOptions {
 /// the two, and checks guesses, finds and old answers. It has evidence but no theorem:
 /// docs/bandit-pca.md gives the method.
 ///
-/// Each row below switches one mechanism off, and gives the factor by which a scenario's figure
-/// then worsens. They are means of 16 seeds, on the arena's scenarios and those of the tests. The
-/// *hub* is the leading eigenvector, a *scout* is a probe orthogonal to it, and the *challenger* is
-/// the direction that the scouts improve. The parts are in pca/ and ../detector/.
-///
-///     without                                          scenario                        factor
-///     scouts                                           shots                               10
-///     more scouts when their readings fall             time to find the decoy's rival     1.8
-///     revising the challenger's cumulative loss        close-rival                        1.1
-///     wide tilts on sample streams                     spiked                             1.2
-///     weighting rounds by age                          full-rank                          1.2
-///     a zero common to all directions                  hum                                 74
-///     the cap on outliers                              glitches-100                        65
-///     the test on rare readings, or scouting for them  bursts                              52
-///     replaying a find (`Retest`)                      axis, with noise                    25
-///     skipping a spell of outliers                     outages of 40 in 300               3.7
-///     returning to the old answer                      after a blocked beam               2.4
-///     windows counted in informative readings          bursts                               5
-///     stirring the basis while nothing varies          whole-counts                         7
-///     dithering the tilt                               whole-counts                        24
-///     `DriftWatch`                                     drift-100000                       3.1
-///     `RestartWatch`                                   decoy                              1.3
-///     holding the answer (`Incumbent`)                 blocked                            370
+/// In pca/, the *hub* is the leading eigenvector, a *scout* is a probe orthogonal to it, and the
+/// *challenger* is the direction that the scouts improve.
 template <AnyScalar S = double>
 class BanditPca : public detail::Saveable<BanditPca<S>>,
                   public detail::ProbesInFlight<BanditPca<S>, detail::HubProbe, Probe<Vector<S>>> {
