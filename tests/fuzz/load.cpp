@@ -77,8 +77,10 @@ void write_seeds(const std::string& folder) {
     }
   }
   // These lead into the migrations.
-  std::filesystem::copy(SOURCE_DIR "/tests/saved/format1", folder,
-                        std::filesystem::copy_options::overwrite_existing);
+  for (const std::string format : {"/format1", "/format2"}) {
+    std::filesystem::copy(SOURCE_DIR "/tests/saved" + format, folder + format,
+                          std::filesystem::copy_options::overwrite_existing);
+  }
 }
 
 }  // namespace

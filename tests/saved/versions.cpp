@@ -29,7 +29,7 @@ struct Toy : bp::detail::Saveable<Toy<Release>> {
       archive.drop_range<double>(2);
     }
     archive(count);
-    if (archive.rebuilding()) cache = -first;
+    if (archive.rebuilding()) cache = -1 / first;
   }
 
   double first = 0;
@@ -65,6 +65,11 @@ TEST_CASE("working state from an older or a newer release is rebuilt") {
   const auto older = support::loaded<Toy<1>>(saved_toy<2>());
   CHECK((newer.cache == -1 && newer.second_cache == 0 && newer.count == 4));
   CHECK((older.cache == -1 && older.count == 4));
+}
+
+TEST_CASE("a state from which no finite working state can be rebuilt is refused") {
+  CHECK(support::refuses<std::runtime_error>(
+      "inconsistent", [] { support::loaded<Toy<2>>(support::saved(Toy<1>{})); }));
 }
 
 TEST_CASE("a migration reads and drops the fields of an older version") {

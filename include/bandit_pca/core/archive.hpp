@@ -50,6 +50,14 @@ class Archive {
   Archive(Section learned, Section working, std::uint64_t version, bool rebuilding = false)
       : section_(learned), working_(working), version_(version), rebuilding_(rebuilding) {}
 
+  /// Refuses an `object` that could be saved at this learned `version`, but not loaded again.
+  template <class T>
+  static void check(T& object, std::uint64_t version) {
+    Archive archive({}, {}, version);
+    archive.checking_ = true;
+    archive(object);
+  }
+
   template <class... Fields>
   void operator()(Fields&... fields) {
     (visit(fields), ...);
@@ -111,7 +119,7 @@ class Archive {
   void range(T* values, Index count) {
     if constexpr (AnyScalar<T> && std::endian::native == std::endian::little) {
       if (count > 0) transfer(values, count * sizeof(T));
-      if (loading()) require(all_finite(count, values));
+      if (strict()) require(all_finite(count, values));
     } else if (std::integral<T> && section_.writer == nullptr && !loading()) {
       section_.size += count * sizeof(std::uint64_t);
     } else {
@@ -131,7 +139,7 @@ class Archive {
 
   /// Refuses to load a state of which `holds` is false.
   void require(bool holds) const {
-    if (loading() && !holds) fail<std::runtime_error>("load: the saved state is inconsistent");
+    if (strict() && !holds) fail<std::runtime_error>("load: the saved state is inconsistent");
   }
 
   [[nodiscard]] bool loading() const { return section_.reader != nullptr; }
@@ -146,6 +154,8 @@ class Archive {
   }
 
  private:
+  [[nodiscard]] bool strict() const { return loading() || checking_; }
+
   void transfer(void* bytes, std::size_t size) {
     section_.size += size;
     if (section_.writer != nullptr) section_.writer->put(static_cast<const char*>(bytes), size);
@@ -239,6 +249,7 @@ class Archive {
   std::uint64_t version_ = 1;
   bool rebuilding_ = false;
   bool in_working_ = false;
+  bool checking_ = false;
   bool any_shape_ = false;
 };
 

@@ -154,6 +154,9 @@ class Saveable {
     body(learner);
     body.require(state.learned.left() == 0 && (rebuilding || working.left() == 0));
     body.require(learner.shape().rank == shape.rank);
+    // What is derived from forged fields may overflow.
+    if (rebuilding || state.versions.learned < L::saved_versions.learned)
+      Archive::check(learner, L::saved_versions.learned);
     return learner;
   }
 
