@@ -134,6 +134,23 @@ TEST_CASE("the claim is withdrawn when the target turns, and made again") {
   CHECK(kept <= 1);
 }
 
+TEST_CASE("after the matrix jumps, the old answer is soon given up and never vouched for") {
+  const bool tie = GENERATE(false, true);
+  CAPTURE(tie);
+  const Eigen::VectorXd losses =
+      tie ? support::spikes(16, {1, 1}) : Eigen::VectorXd(Eigen::VectorXd::LinSpaced(16, 0, 1));
+  CHECK(quantile(0.95, 20, [&](int seed) {
+          Problem problem(losses, 1, seed);
+          auto solver = problem.solver(seed);
+          Problem(losses, 1, seed + 100).play(solver, 0.05, 20'000);
+          problem.play(solver, 0.05, 26'000);
+          const double loss = problem.loss(solver.best());
+          CHECK(std::abs(solver.best_loss().mean - loss) <
+                0.05 + 6 * solver.best_loss().standard_error);
+          return loss - losses[0];
+        }) < 0.02);
+}
+
 TEST_CASE("an eigenvalue lies within three standard errors") {
   enum class Rig { plain, rounding, batches, changed, shifted };
   const Rig rig = GENERATE(Rig::plain, Rig::rounding, Rig::batches, Rig::changed, Rig::shifted);

@@ -83,12 +83,12 @@ class BanditEigensolver
     if (!rows_answer()) return answer_.vectors();
     Matrix<Scalar> vectors(dimension(), rank());
     Scalar* next = vectors.data();
-    for (const Index i : rows_.leaders())
-      next = std::copy_n(&system_.vectors()(0, rows_.column(i)), dimension(), next);
+    for (const Index i : rows_.leaders()) next = std::copy_n(leader(i), dimension(), next);
     return vectors;
   }
 
-  /// The loss along each of `eigenvectors()`. Its standard error is infinite at first.
+  /// The loss along each of `eigenvectors()`. Its standard error is infinite at first, and while
+  /// the readings are of other directions.
   [[nodiscard]] std::vector<LossEstimate> eigenvalues() const {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     std::vector<LossEstimate> losses;
@@ -103,6 +103,9 @@ class BanditEigensolver
                 [](const auto& a, const auto& b) { return a.mean < b.mean; });
     }
     losses.resize(rank(), {sign() * first_.typical(), infinity});
+    if (answer_.holds() && stage_ != Stage::deflation && strayed()) {
+      for (LossEstimate& loss : losses) loss.standard_error = infinity;
+    }
     return losses;
   }
 
@@ -157,6 +160,8 @@ class BanditEigensolver
   static constexpr double precision = Eigen::NumTraits<Scalar>::epsilon();
   /// Up to this dimension the whole matrix is allocated at once, and no round allocates.
   static constexpr Index preallocated = 64;
+  /// In squared sines. Less takes more of the leaders' own errors for a change.
+  static constexpr double stray = 0.15;
   /// An outage is sat out for this share of the readings so far, up to so many.
   static constexpr double patience_share = 0.0625;
   static constexpr double longest_dropout = 1000;
@@ -195,6 +200,19 @@ class BanditEigensolver
   /// Whether the rows give the answer, and not `answer_`.
   [[nodiscard]] bool rows_answer() const { return stage_ == Stage::rows && !answer_.holds(); }
   [[nodiscard]] double sign() const { return stage_ == Stage::deflation ? -1 : 1; }
+  /// The entries of the column that ranks i-th.
+  [[nodiscard]] const Scalar* leader(Index i) const {
+    return &system_.vectors()(0, stage_ == Stage::whole ? i : rows_.column(i));
+  }
+  [[nodiscard]] double overlap(Index i, Index j) const { return answer_.overlap(i, leader(j)); }
+  /// Whether the leaders span something else than `answer_`.
+  [[nodiscard]] bool strayed() const {
+    auto distance = static_cast<double>(rank());
+    for (Index i = 0; i < rank(); ++i) {
+      for (Index j = 0; j < rank(); ++j) distance -= overlap(i, j);
+    }
+    return distance > stray;
+  }
   /// The readings that were not skipped.
   [[nodiscard]] double now() const {
     return static_cast<double>(rounds_ - detector().health().skipped);
@@ -347,8 +365,7 @@ class BanditEigensolver
 
   void recalibrate() {
     answer_.hold();
-    // The rows are the quicker to show whether the answer still stands.
-    if (stage_ == Stage::whole) stage_ = Stage::rows;
+    if (stage_ == Stage::whole) return restart_whole();
     rows_.start_anew();
     start_warming_up();
   }
@@ -385,7 +402,7 @@ class BanditEigensolver
     Trust trust = bars.bulk() == detail::Bulk::wide ? Trust::rough : Trust::fair;
     // What was found before bursts were let in is the answer to another matrix.
     if (bars.error() || bursting()) trust = Trust::established;
-    answer_.offer([&](Index i) { return &system_.vectors()(0, rows_.column(i)); },
+    answer_.offer([&](Index i) { return leader(i); },
                   {bars.angles(), trust, now(), filter().signal()});
   }
 
@@ -414,10 +431,7 @@ class BanditEigensolver
     rows_.sort(system_);
     offer_rows();
     stage_ = Stage::whole;
-    if (warming_up_) {
-      whole_.restart(1, now());
-      return start_warming_up();
-    }
+    if (warming_up_) return restart_whole();
     handover_.pass_on(rows_, now(), whole_);
     ++epoch_;
   }
@@ -432,6 +446,11 @@ class BanditEigensolver
     ++epoch_;
   }
 
+  void restart_whole() {
+    whole_.restart(1, now());
+    start_warming_up();
+  }
+
   [[gnu::noinline]] void close_epoch() {
     set_patience();
     const auto late = static_cast<double>(tickets_.size());
@@ -439,9 +458,13 @@ class BanditEigensolver
       return;
     // The first epoch's outliers were signal, and would pass for bursts.
     if (whole_.epochs() == 1) guard_.forget();
-    answer_.offer(
-        [&](Index i) { return &system_.vectors()(0, i); },
-        {whole_.matrix().error(), whole_.error() ? Trust::established : Trust::rough, now()});
+    // The matrix has then changed, also in the entries that are no longer read.
+    if (answer_.sure() && strayed()) return recalibrate();
+    if (answer_.holds() && whole_.refutes([&](Index i, Index j) { return overlap(i, j); }))
+      answer_.release();
+    const Trust trust = whole_.error() ? Trust::established : Trust::rough;
+    answer_.offer([&](Index i) { return leader(i); },
+                  {whole_.matrix().error(), trust, now(), whole_.signal()});
     ++epoch_;
   }
 

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <bandit_pca/core/archive.hpp>
+#include <bandit_pca/core/loops.hpp>
 #include <concepts>
 
 namespace bandit_pca::detail {
 
 /// The last good answer. A fault is learned from before it is noticed, and can spoil the basis. So
 /// the answer follows the basis only while that stays about as good. Otherwise it *holds*, until
-/// the readings establish another or have long shown a signal.
+/// the readings refute it, establish another, or have long shown a signal.
 template <AnyScalar Scalar>
 class KeptAnswer {
  public:
@@ -31,6 +32,14 @@ class KeptAnswer {
   [[nodiscard]] const Matrix<Scalar>& vectors() const { return vectors_; }
   [[nodiscard]] bool holds() const { return holds_; }
 
+  /// Whether it is established, with little error, and has not been doubted since.
+  [[nodiscard]] bool sure() const { return sure_; }
+
+  /// The squared overlap of direction i with a unit vector.
+  [[nodiscard]] double overlap(Index i, const Scalar* other) const {
+    return std::norm(dot(vectors_.rows(), other, &vectors_(0, i)));
+  }
+
   /// `column(i)` gives the entries of direction i.
   template <std::invocable<Index> Columns>
   void offer(Columns column, const Standing& standing) {
@@ -44,11 +53,18 @@ class KeptAnswer {
     for (Index i = 0; i < vectors_.cols(); ++i)
       std::copy_n(column(i), vectors_.rows(), &vectors_(0, i));
     error_ = error;
+    sure_ = standing.trust == Trust::established && error < good;
     patience_ = patience * standing.now;
   }
 
   /// Holds until the next offer, if it is worth holding.
-  void hold() { holds_ = error_ < worthless; }
+  void hold() {
+    holds_ = error_ < worthless;
+    sure_ = false;
+  }
+
+  /// The readings have shown it to be wrong, so it takes the next offer.
+  void release() { patience_ = 0; }
 
  private:
   /// An answer with this error is not worth holding.
@@ -63,7 +79,7 @@ class KeptAnswer {
   static constexpr double patience = 3;
 
   friend class Archive;
-  void fields(Archive& archive) { archive(vectors_, error_, patience_, offered_, holds_); }
+  void fields(Archive& archive) { archive(vectors_, error_, patience_, offered_, holds_, sure_); }
 
   Matrix<Scalar> vectors_;
   double error_ = worthless;
@@ -72,6 +88,7 @@ class KeptAnswer {
   /// The readings at the last offer.
   double offered_ = 0;
   bool holds_ = false;
+  bool sure_ = false;
 };
 
 }  // namespace bandit_pca::detail

@@ -146,8 +146,6 @@ class PairFilter : public SpectrumEstimate<Parts> {
   static constexpr double shift_bias = 0.3;
   /// The variance of four repeats is under a quarter of the true one in one run of seven.
   static constexpr double repeat_margin = 4;
-  /// In variances. Less is slower to see a wide bulk, and more takes a short outage for one.
-  static constexpr double surprising = 6;
   /// Lower keeps more glitches out of a first sweep, and cuts more true entries.
   static constexpr double unread_scale = 4;
   /// A mean spans this many rare true readings.
@@ -188,11 +186,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
     if (blend.i < gains_.tracked()) {
       gains_.loosen(blend.i, 1 + 2 * forgetting / (8 + residuals(blend.i).memory()));
     }
-    double chance = ambiguous ? (std::min)(variance, 2 * units_.repeat_variance) : variance;
-    // A surprise may be a fault. It widens the bulk only once another reading bears it out.
-    const double doubt = gains_.variance(blend.i, 1 - blend.tilt, blend.j, blend.tilt);
-    if (!this->skewed_ && residual * residual > surprising * (variance + doubt))
-      chance = residual * residual;
+    const double chance = ambiguous ? (std::min)(variance, 2 * units_.repeat_variance) : variance;
     gains_.learn(blend, residual, (std::max)(variance, least_variance_), chance);
   }
 

@@ -90,6 +90,25 @@ class WholeMethod {
                       matrix_.repulsion(i));
   }
 
+  /// Whether the first column stands clearly above the middle one.
+  [[nodiscard]] bool signal() const {
+    return matrix_.gain(0) - matrix_.gain(matrix_.dimension() / 2) > clear * standard_error(0);
+  }
+
+  /// Whether k directions have clearly less gain than the first k columns. `overlap(i, j)` is the
+  /// share of direction i on column j.
+  template <std::invocable<Index, Index> Overlap>
+  [[nodiscard]] bool refutes(Overlap overlap) const {
+    double lead = 0;
+    double variance = 0;
+    for (Index i = 0; i < matrix_.rank(); ++i) {
+      lead += matrix_.gain(i);
+      variance += std::pow(standard_error(i), 2);
+      for (Index j = 0; j < matrix_.dimension(); ++j) lead -= matrix_.gain(j) * overlap(i, j);
+    }
+    return lead > clear * std::sqrt(variance);
+  }
+
   EIGEN_ALWAYS_INLINE PairProbe next(Random& random) { return epoch_.next(random); }
 
   /// What the guard against glitches should expect of a probe of this epoch.
@@ -163,6 +182,8 @@ class WholeMethod {
 
   /// No claim is made while a column's doubt is above this.
   static constexpr double claimed_doubt = 1.3 * EpochPlanner<Scalar>::planned_doubt;
+  /// In standard errors. Less gives up a good answer to a fault more often.
+  static constexpr double clear = 8;
   /// An entry that was never read has this many times the variance that was expected.
   static constexpr double unread = 1e4;
   /// In deviations.
