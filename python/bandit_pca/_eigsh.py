@@ -50,7 +50,8 @@ def eigsh(
 ) -> EigshResult:
     """Finds k eigenvectors of a Hermitian M from noisy readings of w*Mw, by `BanditEigensolver`.
 
-    Any exception that ends the run, Ctrl-C too, carries what was learned as its `result`.
+    It warns if the budget runs out short of `tol`, or the rig does not respond. Any exception that
+    ends the run, Ctrl-C too, carries what was learned as its `result`.
 
     Args:
         read: Given a unit vector w, returns w*Mw as a real number.

@@ -50,8 +50,9 @@ def focus(
 ) -> FocusResult:
     """Finds the pattern with the most power, from one reading a pattern, by `BlindBeamformer`.
 
-    Any exception that ends the run, Ctrl-C too, carries what was learned as its `result`. The rig
-    is left at the last probe: show `pattern` yourself.
+    It warns if the budget runs out short of `tol`, or the rig does not respond. Any exception that
+    ends the run, Ctrl-C too, carries what was learned as its `result`. The rig is left at the last
+    probe: show `pattern` yourself.
 
     Args:
         power: Given a pattern of complex values, returns the linear power at any scale and offset.

@@ -1,5 +1,6 @@
 """The loop of `eigsh` and `focus`: read the rig until the answer is good or the budget is spent."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -111,9 +112,15 @@ def run(
             if tol > 0 and error <= tol and learner.health().responds:
                 return result(f"the error is at most tol = {tol:g}", success=True)
         spent = f"the budget of {max_readings} readings ran out"
-        if learner.health().responds:
-            return result(f"{spent}, with the error at {error:.2g}")
-        return result(f"the rig does not respond, as far as the readings show, and {spent}")
+        responds = learner.health().responds
+        if responds:
+            message = f"{spent}, with the error at {error:.2g}"
+        else:
+            message = f"the rig does not respond, as far as the readings show, and {spent}"
+        if tol > 0 or not responds:
+            # A caller who takes only the answer never sees `success`.
+            warnings.warn(f"the answer may be poor: {message}", RuntimeWarning, stacklevel=4)
+        return result(message)
 
     try:
         with tqdm(total=max_readings, unit=" readings", disable=not progress) as bar:

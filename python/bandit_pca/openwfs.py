@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -54,7 +53,7 @@ class BlindBeamforming:
     def execute(self, progress_bar: Any = None) -> WFSResult:
         """Measures the gains. The modulator is left at the last probe.
 
-        It warns if the run ends before the error is down to `tol`. Any exception, Ctrl-C too,
+        It warns if the budget ends before the error is down to `tol`. Any exception, Ctrl-C too,
         carries the `FocusResult` so far as its `result`.
 
         Args:
@@ -84,8 +83,6 @@ class BlindBeamforming:
             error = RuntimeError(f"no focus was found: {beam.message}")
             vars(error)["result"] = beam
             raise error
-        if not beam.success:
-            warnings.warn(f"the focus may be poor: {beam.message}", RuntimeWarning, stacklevel=2)
         return _wfs_result(beam)
 
 

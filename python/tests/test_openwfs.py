@@ -59,7 +59,6 @@ def test_a_smooth_aberration_takes_fewer_readings_than_segments():
 
 
 @pytest.mark.parametrize("counts", [10, 1])
-@pytest.mark.filterwarnings("ignore:the focus may be poor")
 def test_it_focuses_on_unsigned_photon_counts(counts):
     rig = simulated(np.sqrt(counts) * speckle())
     noise = np.random.default_rng(2)

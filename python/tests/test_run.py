@@ -39,6 +39,29 @@ def test_says_that_a_dead_rig_does_not_respond(solve, noise):
     assert found.message.startswith("the rig does not respond")
 
 
+@pytest.mark.parametrize(
+    ("read", "tol", "message"),
+    [(lambda w: round(power(w)), 1e-30, "with the error at"), (lambda _: 1, 0, "does not respond")],
+)
+def test_a_failure_warns_at_the_callers_line(solve, read, tol, message):
+    with pytest.warns(RuntimeWarning, match=message) as caught:
+        solve(read, 40, tol=tol, max_readings=1000)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_run_that_does_as_it_was_asked_does_not_warn(solve):
+    assert solve(power, 40).success
+    assert solve(power, 40, tol=0, max_readings=1000).readings == 1000
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_warning_that_is_made_an_error_carries_what_was_learned(solve):
+    with pytest.raises(RuntimeWarning) as caught:
+        solve(power, 40, max_readings=20)
+    assert caught.value.result.readings == 20
+
+
 def test_a_callback_sees_and_stops_the_run(solve):
     seen = [0]
 
