@@ -1,14 +1,16 @@
 """The loop of `eigsh` and `focus`: read the rig until the answer is good or the budget is spent."""
 
+import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from tqdm.auto import tqdm
 
 from . import _core
-from ._arguments import as_array, as_integer, as_real, require_shape
+from ._arguments import as_array, as_integer, as_real
 from ._rigs import BanditEigensolver, BlindBeamformer
 
 L = TypeVar("L", BanditEigensolver, BlindBeamformer)
@@ -54,13 +56,31 @@ class Rig:
         reading = self.read(learner.predict().reshape(self.shape))
         if not isinstance(reading, float):
             reading = as_real(f"what {self.name} returns", reading)
+        if not math.isfinite(reading):
+            raise self._not_finite(reading)
         learner.update(self.sign * reading)
 
     def read_batch(self, learner: L, count: int) -> None:
         probes = learner.ask(count)
         name = f"what {self.name} returns"
-        readings = as_array(name, self.read(probes.directions.reshape(-1, *self.shape)), float, 1)
-        learner.tell(probes, self.sign * require_shape(name, readings, (count,)))
+        returned = self.read(probes.directions.reshape(-1, *self.shape))
+        readings = as_array(name, returned, float, np.ndim(returned))
+        if readings.size != count or readings.squeeze().ndim > 1:
+            raise ValueError(
+                f"{name} must be one number for each of the {count} probes along the first axis "
+                f"of its argument, but has shape {readings.shape}"
+            )
+        readings = readings.ravel()
+        finite = np.isfinite(readings)
+        learner.tell(probes.tickets[finite], self.sign * readings[finite])
+        if not finite.all():
+            raise self._not_finite(readings[~finite][0])
+
+    def _not_finite(self, reading: float) -> ValueError:
+        return ValueError(
+            f"what {self.name} returns must be finite, but is {reading}; "
+            f"if a measurement fails, repeat it inside {self.name}"
+        )
 
 
 def run(

@@ -99,16 +99,32 @@ def test_an_exception_carries_what_was_learned(solve, error, batch):
     ("reading", "batch", "error"),
     [
         (np.nan, None, ValueError),
+        (np.inf, None, ValueError),
         (None, None, TypeError),
         ([1, 2], None, ValueError),
         (1.0, 2, ValueError),
         ([1, 2, 3], 2, ValueError),
+        (np.ones((2, 2)), 4, ValueError),
     ],
 )
 def test_refuses_a_bad_reading(solve, reading, batch, error):
-    with pytest.raises(error, match="must") as caught:
+    with pytest.raises(error, match=r"what \w+ returns must") as caught:
         solve(lambda _: reading, 40, batch=batch)
     assert caught.value.result.readings == 0
+
+
+def test_a_failed_reading_does_not_lose_the_rest_of_its_batch(solve):
+    with pytest.raises(ValueError, match="finite, but is inf") as caught:
+        solve(lambda _: [1, np.inf, 2, np.nan, 3], 40, batch=5)
+    found = caught.value.result
+    assert (found.readings, found.learner.in_flight()) == (3, 0)
+
+
+@pytest.mark.parametrize("batch", [1, 4])
+def test_a_batch_takes_readings_that_are_each_wrapped_in_an_array(solve, batch):
+    plain = solve(lambda probes: [power(w) for w in probes], 40, batch=batch)
+    wrapped = solve(lambda probes: [np.array([[power(w)]]) for w in probes], 40, batch=batch)
+    assert np.array_equal(wrapped.learner.best(), plain.learner.best())
 
 
 def test_takes_unsigned_counts(solve):
