@@ -148,11 +148,14 @@ def run(
     except BaseException as stop:
         for ticket in learner.open_tickets():
             learner.discard(ticket)
+        # An instrument's driver may keep its own status code under this name.
+        is_taken = hasattr(stop, "result") and not isinstance(stop.result, Result)
+        name = "bandit_pca_result" if is_taken else "result"
         # Not by assignment, which an exception that is a frozen dataclass refuses.
-        vars(stop)["result"] = result(f"stopped by {type(stop).__name__}")
+        vars(stop)[name] = result(f"stopped by {type(stop).__name__}")
         vars(stop).setdefault("__notes__", []).append(
-            f"What {learner.rounds()} readings taught is in this exception's `result`. "
-            "At a prompt, that is `sys.last_value.result`."
+            f"What {learner.rounds()} readings taught is in this exception's `{name}`. "
+            f"At a prompt, that is `sys.last_value.{name}`."
         )
         raise
 

@@ -95,6 +95,20 @@ def test_an_exception_carries_what_was_learned(solve, error, batch):
     assert "`result`" in caught.value.__notes__[0]
 
 
+def test_an_exception_keeps_a_result_of_its_own(solve):
+    class DriverError(Exception):
+        def __init__(self, result):
+            self.result = result
+
+    def read(_):
+        raise DriverError(-7)
+
+    with pytest.raises(DriverError) as caught:
+        solve(read, 40)
+    assert (caught.value.result, caught.value.bandit_pca_result.readings) == (-7, 0)
+    assert "`bandit_pca_result`" in caught.value.__notes__[0]
+
+
 @pytest.mark.parametrize(
     ("reading", "batch", "error"),
     [
