@@ -45,6 +45,8 @@ def as_array(name: str, value: ArrayLike, dtype: DTypeLike, *ndims: int) -> Arra
 def as_real(name: str, value: SupportsFloat | ArrayLike) -> float:
     """A number, which an instrument may have wrapped in an array."""
     array = np.asanyarray(value)
+    if array.dtype == object and array.ndim == 0 and isinstance(number := array[()], SupportsFloat):
+        return float(number)
     if array.dtype.kind not in "biuf":
         hint = "; take its real part" if array.dtype.kind == "c" else ""
         raise TypeError(f"{name} must be a real number, but is {value!r:.80}{hint}")

@@ -2,6 +2,8 @@
 
 import itertools
 import pickle
+from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -139,6 +141,12 @@ def test_a_batch_takes_readings_that_are_each_wrapped_in_an_array(solve, batch):
     plain = solve(lambda probes: [power(w) for w in probes], 40, batch=batch)
     wrapped = solve(lambda probes: [np.array([[power(w)]]) for w in probes], 40, batch=batch)
     assert np.array_equal(wrapped.learner.best(), plain.learner.best())
+
+
+@pytest.mark.parametrize("kind", [Decimal, Fraction, np.array, np.atleast_2d, lambda x: [x]])
+def test_takes_a_reading_in_any_form(solve, kind):
+    found = solve(lambda w: kind(power(w)), 40)
+    assert np.array_equal(found.learner.best(), solve(power, 40).learner.best())
 
 
 def test_takes_unsigned_counts(solve):
