@@ -66,8 +66,10 @@ def as_integer(
         integer = operator.index(value)
     except TypeError:
         raise TypeError(f"{name} must be an integer, but is {value!r:.80}") from None
-    if not least <= integer <= most:
-        raise ValueError(f"{name} must be in [{least}, {most}], but is {integer}")
+    if integer < least:
+        raise ValueError(f"{name} must be >= {least}, but is {integer}")
+    if integer > most:
+        raise ValueError(f"{name} must be <= {most}, but is {integer}")
     return integer
 
 

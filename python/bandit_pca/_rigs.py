@@ -185,7 +185,11 @@ def _start(
     dimension = as_integer("dimension", dimension)
     if guess is not None:
         guess = as_array("guess", guess, dtype, 1, 2)
-        require_shape("guess", guess, (dimension, *guess.shape[1:]))
+        if len(guess) != dimension:
+            raise ValueError(
+                f"guess must be a vector of length {dimension}, or have such vectors as columns, "
+                f"but has shape {guess.shape}"
+            )
         guess = guess[:, None] if guess.ndim == 1 else guess
     elif strength is not None:
         raise ValueError("strength needs a guess")

@@ -44,7 +44,13 @@ def test_a_complex_reading_is_refused_with_advice():
 
 
 @pytest.mark.parametrize(
-    ("options", "message"), [({"which": "LM"}, "which"), ({"k": 8}, "k must"), ({"k": 0}, "k must")]
+    ("options", "message"),
+    [
+        ({"which": "LM"}, "which"),
+        ({"k": 8}, "k must be <= 7"),
+        ({"k": 0}, "k must be >= 1"),
+        ({"k": 2, "guess": np.eye(2, 8)}, "as columns"),
+    ],
 )
 def test_refuses(options, message):
     with pytest.raises(ValueError, match=message):

@@ -104,7 +104,7 @@ def test_refuses_a_bad_dimension(make, dimension, error):
         (lambda: bp.BanditPca(4, memory=0), ValueError, "memory"),
         (lambda: bp.BanditPca(4, strength=3), ValueError, "needs a guess"),
         (lambda: bp.BanditPca(4, guess=np.ones(4), strength=-1), ValueError, "strength"),
-        (lambda: bp.BanditPca(4, guess=np.ones(5)), ValueError, "guess must have shape"),
+        (lambda: bp.BanditPca(4, guess=np.ones(5)), ValueError, "guess must be a vector"),
         (lambda: bp.BanditPca(4, guess=np.ones((4, 0))), ValueError, "columns"),
         (lambda: bp.BanditPca(4, guess=np.ones(4) * 1j), TypeError, "guess must be real"),
         (lambda: bp.BanditPca(4, basis=np.ones((4, 4))), ValueError, "basis"),
