@@ -32,6 +32,9 @@ class EigshResult(Result[BanditEigensolver]):
     def __iter__(self) -> Iterator[Array]:
         return iter((self.values, self.vectors))
 
+    def __getitem__(self, index: int) -> Array:
+        return tuple(self)[index]
+
 
 def eigsh(
     read: Callable[[Array], Any],

@@ -25,6 +25,7 @@ def test_finds_eigenpairs_in_scipys_order(which, wanted, batch, dtype):
     read, truth = rig(dtype)
     found = bp.eigsh(read, 8, k=2, which=which, dtype=dtype, tol=1e-5, batch=batch)
     values, vectors = found
+    assert found[0] is values and found[1] is vectors
     assert found.success and found.error <= 1e-5
     assert found.readings == found.learner.rounds() < 20_000
     assert_allclose(values, VALUES[wanted], atol=0.05)
