@@ -82,10 +82,16 @@ class AskTellLearner(BanditLearner):
         else:
             self._compiled.tell_many(_tickets(probe), as_array("losses", loss, float, 1))  # type: ignore[arg-type]
 
-    def discard(self, probe: Probe | SupportsIndex | None = None) -> None:
-        """Drops a probe whose measurement failed, or with no argument the pending `predict`."""
+    def discard(self, probe: Probe | Probes | SupportsIndex | None = None) -> None:
+        """Drops a probe whose measurement failed, or with no argument the pending `predict`.
+
+        Given `Probes`, it drops those of them that are still in flight.
+        """
         if probe is None:
             super().discard()
+        elif isinstance(probe, Probes):
+            for ticket in sorted(set(probe.tickets.tolist()).intersection(self.open_tickets())):
+                self._compiled.discard_ticket(ticket)
         else:
             self._compiled.discard_ticket(_ticket(probe))
 

@@ -147,3 +147,12 @@ def test_any_phase_has_no_indices():
     found = beam.settings(), beam.best_indices(), beam.predict_indices(), beam.ask().indices
     assert found == (None,) * 4
     assert beam.ask(2).indices is None
+
+
+@RIG_LEARNERS
+def test_discards_what_is_left_of_a_failed_batch(make):
+    learner = make()
+    other, probes = learner.ask(), learner.ask(4)
+    learner.tell(probes[1], 1)
+    learner.discard(probes)
+    assert (learner.open_tickets(), learner.rounds()) == ([other.ticket], 1)
