@@ -56,7 +56,8 @@ def focus(
 
     Args:
         power: Given a pattern of complex values, returns the linear power at any scale and offset.
-            For a phase modulator, show `np.angle(pattern)`.
+            Convert decibels, and square amplitudes. For a phase modulator, show
+            `np.angle(pattern)`, and let it settle.
         shape: (rows, columns) for a grid, or (d,) for a line, up to 2¹⁸ elements. These need far
             fewer readings where the gains are smooth or a few paths. An int is d, with no grid.
         levels: The number of evenly spaced phases that an element can apply. Left out, any phase.
@@ -64,7 +65,8 @@ def focus(
         in_use: The beam carries traffic, so the power of the probes counts too.
         tol: The `error` at which to stop. With 0 it uses the whole budget.
         max_readings: The budget; by default 1,000, or 40 for each element if that is more.
-        guess: A pattern of complex values to start from, such as an earlier result's.
+        guess: A pattern of complex values to start from, such as an earlier result's. For
+            phases, give `np.exp(1j * phases)`.
         batch: If given, `power` gets up to this many patterns along a first axis, and returns a
             reading for each. Up to d/4 cost few extra readings.
         callback: Gets the result so far after each batch, or at least every d readings. It may
