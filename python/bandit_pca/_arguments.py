@@ -20,7 +20,9 @@ def require_kind(name: str, given: np.dtype[Any], wanted: DTypeLike) -> None:
     """Refuses what is no number, and what would lose an imaginary or fractional part."""
     if not np.can_cast(given, wanted, "same_kind"):
         numbers = {"i": "integer", "f": "real", "c": "numeric"}[np.dtype(wanted).kind]
-        raise TypeError(f"{name} must be {numbers}, but has dtype {given}")
+        # A data frame whose columns mix numbers and flags, or are nullable, becomes objects.
+        hint = f"; convert it with astype('{np.dtype(wanted)}')" if given.kind == "O" else ""
+        raise TypeError(f"{name} must be {numbers}, but has dtype {given}{hint}")
 
 
 def as_numbers(name: str, value: ArrayLike, dtype: DTypeLike, *ndims: int) -> Array:

@@ -126,6 +126,7 @@ def test_a_refused_batch_loses_nothing():
         ((sparse.csc_array(out_of_range, (D, D)),), ValueError, "ind"),
         ((draw(float), np.ones(3)), ValueError, "weights must have shape"),
         ((draw(float), -np.ones(200)), ValueError, "weights must be in"),
+        ((draw(float).astype(object),), TypeError, "convert it with astype"),
     ]:
         with pytest.raises(error, match=message):
             pca.update_batch(*arguments)
