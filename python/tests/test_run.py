@@ -43,12 +43,18 @@ def test_says_that_a_dead_rig_does_not_respond(solve, noise):
 
 @pytest.mark.parametrize(
     ("read", "tol", "message"),
-    [(lambda w: round(power(w)), 1e-30, "with the error at"), (lambda _: 1, 0, "does not respond")],
+    [(power, 1e-3, "budget of 20 readings"), (lambda _: 1, 0, "does not respond")],
 )
 def test_a_failure_warns_at_the_callers_line(solve, read, tol, message):
     with pytest.warns(RuntimeWarning, match=message) as caught:
-        solve(read, 40, tol=tol, max_readings=1000)
+        solve(read, 40, tol=tol, max_readings=20)
     assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_rig_that_responds_warns_too_if_the_error_stays_high(solve):
+    rng = np.random.default_rng(0)
+    with pytest.warns(RuntimeWarning, match="with the error at"):
+        solve(lambda w: power(w) + rng.normal(), 40, tol=1e-30, max_readings=1000)
 
 
 @pytest.mark.filterwarnings("error")
