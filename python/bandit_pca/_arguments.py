@@ -20,7 +20,9 @@ def require_kind(name: str, given: np.dtype[Any], wanted: DTypeLike) -> None:
     """Refuses what is no number, and what would lose an imaginary or fractional part."""
     if not np.can_cast(given, wanted, "same_kind"):
         numbers = {"i": "integer", "f": "real", "c": "numeric"}[np.dtype(wanted).kind]
-        raise TypeError(f"{name} must be {numbers}, but has dtype {given}")
+        # A data frame whose columns mix numbers and flags, or are nullable, becomes objects.
+        hint = f"; convert it with astype('{np.dtype(wanted)}')" if given.kind == "O" else ""
+        raise TypeError(f"{name} must be {numbers}, but has dtype {given}{hint}")
 
 
 def as_numbers(name: str, value: ArrayLike, dtype: DTypeLike, *ndims: int) -> Array:
@@ -45,6 +47,8 @@ def as_array(name: str, value: ArrayLike, dtype: DTypeLike, *ndims: int) -> Arra
 def as_real(name: str, value: SupportsFloat | ArrayLike) -> float:
     """A number, which an instrument may have wrapped in an array."""
     array = np.asanyarray(value)
+    if array.dtype == object and array.ndim == 0 and isinstance(number := array[()], SupportsFloat):
+        return float(number)
     if array.dtype.kind not in "biuf":
         hint = "; take its real part" if array.dtype.kind == "c" else ""
         raise TypeError(f"{name} must be a real number, but is {value!r:.80}{hint}")
@@ -64,8 +68,10 @@ def as_integer(
         integer = operator.index(value)
     except TypeError:
         raise TypeError(f"{name} must be an integer, but is {value!r:.80}") from None
-    if not least <= integer <= most:
-        raise ValueError(f"{name} must be in [{least}, {most}], but is {integer}")
+    if integer < least:
+        raise ValueError(f"{name} must be >= {least}, but is {integer}")
+    if integer > most:
+        raise ValueError(f"{name} must be <= {most}, but is {integer}")
     return integer
 
 

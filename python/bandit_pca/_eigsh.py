@@ -32,6 +32,9 @@ class EigshResult(Result[BanditEigensolver]):
     def __iter__(self) -> Iterator[Array]:
         return iter((self.values, self.vectors))
 
+    def __getitem__(self, index: int) -> Array:
+        return tuple(self)[index]
+
 
 def eigsh(
     read: Callable[[Array], Any],
@@ -50,14 +53,16 @@ def eigsh(
 ) -> EigshResult:
     """Finds k eigenvectors of a Hermitian M from noisy readings of w*Mw, by `BanditEigensolver`.
 
-    Any exception that ends the run, Ctrl-C too, carries what was learned as its `result`.
+    It warns if the budget runs out short of `tol`, or the rig does not respond. Any exception that
+    ends the run, Ctrl-C too, carries what was learned as its `result`.
 
     Args:
         read: Given a unit vector w, returns w*Mw as a real number.
         d: The size of M.
         k: How many eigenvectors, fewer than d.
         which: "LA" for the largest eigenvalues, or "SA" for the smallest.
-        dtype: `float` or `complex`. Real probes see only the real part of M.
+        dtype: `float` or `complex`. Give `complex` if M is: real probes see only its real part, and
+            the run succeeds on that.
         tol: The `error` at which to stop. With 0 it uses the whole budget.
         max_readings: The budget; by default 100,000, or 1,000·d·k if that is more.
         guess: A vector, or several as columns, to start from.

@@ -1,13 +1,16 @@
 """The loop of `eigsh` and `focus`: read the rig until the answer is good or the budget is spent."""
 
+import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from tqdm.auto import tqdm
 
 from . import _core
-from ._arguments import as_array, as_integer, as_real, require_shape
+from ._arguments import as_array, as_integer, as_real
 from ._rigs import BanditEigensolver, BlindBeamformer
 
 L = TypeVar("L", BanditEigensolver, BlindBeamformer)
@@ -53,13 +56,31 @@ class Rig:
         reading = self.read(learner.predict().reshape(self.shape))
         if not isinstance(reading, float):
             reading = as_real(f"what {self.name} returns", reading)
+        if not math.isfinite(reading):
+            raise self._not_finite(reading)
         learner.update(self.sign * reading)
 
     def read_batch(self, learner: L, count: int) -> None:
         probes = learner.ask(count)
         name = f"what {self.name} returns"
-        readings = as_array(name, self.read(probes.directions.reshape(-1, *self.shape)), float, 1)
-        learner.tell(probes, self.sign * require_shape(name, readings, (count,)))
+        returned = self.read(probes.directions.reshape(-1, *self.shape))
+        readings = as_array(name, returned, float, np.ndim(returned))
+        if readings.size != count or readings.squeeze().ndim > 1:
+            raise ValueError(
+                f"{name} must be one number for each of the {count} probes along the first axis "
+                f"of its argument, but has shape {readings.shape}"
+            )
+        readings = readings.ravel()
+        finite = np.isfinite(readings)
+        learner.tell(probes.tickets[finite], self.sign * readings[finite])
+        if not finite.all():
+            raise self._not_finite(readings[~finite][0])
+
+    def _not_finite(self, reading: float) -> ValueError:
+        return ValueError(
+            f"what {self.name} returns must be finite, but is {reading}; "
+            f"if a measurement fails, repeat it inside {self.name}"
+        )
 
 
 def run(
@@ -111,9 +132,15 @@ def run(
             if tol > 0 and error <= tol and learner.health().responds:
                 return result(f"the error is at most tol = {tol:g}", success=True)
         spent = f"the budget of {max_readings} readings ran out"
-        if learner.health().responds:
-            return result(f"{spent}, with the error at {error:.2g}")
-        return result(f"the rig does not respond, as far as the readings show, and {spent}")
+        responds = learner.health().responds
+        if responds:
+            message = f"{spent}, with the error at {error:.2g}"
+        else:
+            message = f"the rig does not respond, as far as the readings show, and {spent}"
+        if tol > 0 or not responds:
+            # A caller who takes only the answer never sees `success`.
+            warnings.warn(f"the answer may be poor: {message}", RuntimeWarning, stacklevel=4)
+        return result(message)
 
     try:
         with tqdm(total=max_readings, unit=" readings", disable=not progress) as bar:
@@ -121,11 +148,14 @@ def run(
     except BaseException as stop:
         for ticket in learner.open_tickets():
             learner.discard(ticket)
+        # An instrument's driver may keep its own status code under this name.
+        is_taken = hasattr(stop, "result") and not isinstance(stop.result, Result)
+        name = "bandit_pca_result" if is_taken else "result"
         # Not by assignment, which an exception that is a frozen dataclass refuses.
-        vars(stop)["result"] = result(f"stopped by {type(stop).__name__}")
+        vars(stop)[name] = result(f"stopped by {type(stop).__name__}")
         vars(stop).setdefault("__notes__", []).append(
-            f"What {learner.rounds()} readings taught is in this exception's `result`. "
-            "At a prompt, that is `sys.last_value.result`."
+            f"What {learner.rounds()} readings taught is in this exception's `{name}`. "
+            f"At a prompt, that is `sys.last_value.{name}`."
         )
         raise
 

@@ -25,6 +25,7 @@ def test_finds_eigenpairs_in_scipys_order(which, wanted, batch, dtype):
     read, truth = rig(dtype)
     found = bp.eigsh(read, 8, k=2, which=which, dtype=dtype, tol=1e-5, batch=batch)
     values, vectors = found
+    assert found[0] is values and found[1] is vectors
     assert found.success and found.error <= 1e-5
     assert found.readings == found.learner.rounds() < 20_000
     assert_allclose(values, VALUES[wanted], atol=0.05)
@@ -44,7 +45,13 @@ def test_a_complex_reading_is_refused_with_advice():
 
 
 @pytest.mark.parametrize(
-    ("options", "message"), [({"which": "LM"}, "which"), ({"k": 8}, "k must"), ({"k": 0}, "k must")]
+    ("options", "message"),
+    [
+        ({"which": "LM"}, "which"),
+        ({"k": 8}, "k must be <= 7"),
+        ({"k": 0}, "k must be >= 1"),
+        ({"k": 2, "guess": np.eye(2, 8)}, "as columns"),
+    ],
 )
 def test_refuses(options, message):
     with pytest.raises(ValueError, match=message):
