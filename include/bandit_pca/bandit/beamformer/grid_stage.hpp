@@ -83,7 +83,8 @@ class GridStage {
     const bool searching = !fit_;
     if (searching && fresh) search(hardware);
     if (fit_) {
-      refit(hardware, searching ? first_steps : readings_.size() < quick_fits ? 2 : 1, random);
+      const int later_steps = readings_.size() < quick_fits ? 2 : 1;
+      refit(hardware, !searching ? later_steps : full ? only_steps : first_steps, random);
     } else if (!over_ && !readings_.queued() && !full) {
       readings_.add_pattern(search_.probe(aperture_, hardware, random));
     }
@@ -109,6 +110,8 @@ class GridStage {
   static constexpr double fit_budget = 0.15;
   static constexpr double noisy_budget = 0.8;
   static constexpr double least_budget = 8;
+  /// The same where noise hides only what was found. More wastes more on gains with no structure.
+  static constexpr double faint_budget = 0.4;
   /// About the readings over d in which toggles would learn all the gains.
   static constexpr double toggle_readings = 1.5;
   /// An error at which nothing is left for the waves to find.
@@ -121,6 +124,8 @@ class GridStage {
   /// Steps of the fit at first, and the patterns up to which a second step costs little time.
   static constexpr int first_steps = 3;
   static constexpr Index quick_fits = 100;
+  /// Steps of a fit that is also the last, after one long sequence. More take more time.
+  static constexpr int only_steps = 16;
   /// The norm of a probe's draw over that of the mean. More learns faster, and plays less power.
   static constexpr double boldness = 0.9;
   static constexpr double boldness_in_use = 0.5;
@@ -235,8 +240,10 @@ class GridStage {
     const double progress = (energy - last.energy) / (energy + unexplained - noise);
     const bool pays = readings_.count() < fit_budget * elements() ||
                       progress * toggle_readings * elements() > last.count;
-    const bool noisy = (3 * noise > unexplained || noise > energy) &&
-                       static_cast<double>(readings_.size()) < noisy_budget * elements();
+    const double budget = 3 * noise > unexplained ? noisy_budget
+                          : noise > energy        ? faint_budget
+                                                  : 0;
+    const bool noisy = static_cast<double>(readings_.size()) < budget * elements();
     // Only a pattern that is played again tells noise from gains that have no structure.
     over_ = error_ < enough || (variance && !pays && !noisy);
     if (!variance) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Cholesky>
+#include <bandit_pca/bandit/beamformer/pattern_spectra.hpp>
 #include <bandit_pca/bandit/beamformer/wave_prior.hpp>
 #include <span>
 
@@ -156,7 +157,7 @@ class WaveFit {
     }
   };
 
-  void linearise(const Aperture& aperture, const Patterns& patterns, System& system) const {
+  void linearise(const Aperture& aperture, const Patterns& patterns, System& system) {
     const Index waves = system.waves();
     system.mean.setConstant(system.size(), direct_);
     system.roots.setConstant(system.size(), std::sqrt(direct_variance_ / 2));
@@ -174,7 +175,7 @@ class WaveFit {
     system.targets.setZero(system.count() + 1);
     for (Index i = 0; i < system.count(); ++i) {
       const WaveReading& reading = system.readings[i];
-      const Field spectrum = aperture.spectrum(patterns.col(reading.number));
+      const Field& spectrum = spectra_.of(aperture, patterns, reading.number);
       for (Index j = 0; j < waves; ++j) system.spectra(j, i) = Complex(spectrum[system.active[j]]);
       const Complex field = system.fields[i] =
           system.spectra.col(i).cwiseProduct(system.mean).sum();
@@ -282,6 +283,7 @@ class WaveFit {
         std::clamp(std::sqrt(direct_variance_ * squared(direct_) / share), least_direct, 1e6);
   }
 
+  PatternSpectra spectra_;
   WavePrior prior_;
   Field mean_;
   Complex direct_;
