@@ -185,16 +185,20 @@ TEST_CASE("BlindBeamformer takes its own best pattern as a guess, on any table")
 
 TEST_CASE("BlindBeamformer keeps the answer of leaky mirrors when it starts again") {
   const bp::Settings leaky{0.1, 1.0};
-  beams::Bench bench({"", 200, {.settings = leaky, .counts = 100}}, 0);
-  Beamformer learner(200, {.settings = leaky});
-  bench.play(learner, 2000);
-  const double before = bench.rig.share(learner.best());
-  for (int t = 0; t < 1500; ++t) {
-    (void)learner.predict();
-    learner.update(bp::Random(t).normal() - 1e4);
+  for (const double noise : {0, 1}) {
+    CAPTURE(noise);
+    beams::Bench bench({"", 200, {.settings = leaky, .counts = 100}}, 0);
+    Beamformer learner(200, {.settings = leaky});
+    bench.play(learner, 2000);
+    const double before = bench.rig.share(learner.best());
+    for (int t = 0; t < 1500; ++t) {
+      (void)learner.predict();
+      learner.update(noise * bp::Random(t).normal() - 1e4);
+    }
+    // Readings that are all equal, and brighter than any before, are a ceiling.
+    REQUIRE((noise > 0 ? learner.health().recalibrations : learner.health().saturated) > 0);
+    CHECK(bench.rig.share(learner.best()) > 0.95 * before);
   }
-  REQUIRE(learner.health().recalibrations > 0);
-  CHECK(bench.rig.share(learner.best()) > 0.95 * before);
 }
 
 TEST_CASE("BlindBeamformer keeps its answer through a blocked beam, and follows a new medium") {
@@ -270,9 +274,10 @@ TEST_CASE("BlindBeamformer is little slowed by glitches, dropouts or a swinging 
 
 TEST_CASE("BlindBeamformer sits out runs of dropouts", "[long]") {
   beams::Setup setup{"", 256, {.counts = 10}};
+  const double clean = readings(setup);
   for (const double length : {10, 40}) {
     setup.meter = beams::outages(length, 300);
-    CHECK(readings(setup) < 4.5);
+    CHECK(readings(setup) < 1.5 * clean);
   }
 }
 

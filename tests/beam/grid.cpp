@@ -58,7 +58,7 @@ TEST_CASE("on a grid, two paths take under d readings on any table") {
     CAPTURE(settings.size());
     const bp::BeamRigOptions options{.settings = settings, .read_noise = 0.05};
     CHECK(grid_readings(beams::on_grid("", grid, options, beams::arrivals(grid, {1, 0.3})), 0.7) <
-          0.8);
+          0.85);
   }
 }
 

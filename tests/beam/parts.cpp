@@ -3,6 +3,7 @@
 #include <bandit_pca/bandit/beamformer/noise_law.hpp>
 #include <bandit_pca/bandit/beamformer/pattern_player.hpp>
 #include <bandit_pca/bandit/beamformer/ranking.hpp>
+#include <bandit_pca/bandit/beamformer/trend.hpp>
 #include <bandit_pca/beam/common_phase.hpp>
 #include <bandit_pca/beam/phase_steps.hpp>
 #include <set>
@@ -189,6 +190,19 @@ TEST_CASE("a ceiling is where the brightest readings pile up, until one passes i
   CHECK(saturated("1352711423164302") == 1);
   CHECK(saturated("1352711823164302") == 0);
   CHECK_FALSE(ceiling.loss());
+}
+
+TEST_CASE("a trend of any period is taken off, and noise is left alone") {
+  bp::Random random(6, 2);
+  for (const double period : {0, 25, 100, 2000}) {
+    CAPTURE(period);
+    Eigen::ArrayXf residuals = random.normal_matrix<float>(256, 1);
+    for (int k = 0; period > 0 && k < 256; ++k)
+      residuals[k] += static_cast<float>(10 * std::sin(2 * std::numbers::pi * k / period));
+    const double removed = bp::detail::Trend().remove({residuals.data(), 256}, residuals.mean());
+    CHECK((removed > 0) == (period > 0));
+    CHECK((residuals - residuals.mean()).square().mean() < 2);
+  }
 }
 
 TEST_CASE("a ranking holds each element once, by falling key") {

@@ -57,11 +57,45 @@ TEST_CASE("BlindBeamformer's best_loss is what best() reads, with a direct path 
   }
 }
 
+TEST_CASE("BlindBeamformer keeps under a ceiling after which noise is added") {
+  const beams::Meter meter = [](beams::Rig& rig, double power, double, bp::Random& random) {
+    return std::min(rig.read(power), 67.0) + 0.2 * random.normal();
+  };
+  CHECK(quantile_over_seeds(20, 0.85, [&](int seed) {
+          Focusing run({"", 256, {}, beams::speckles(1), meter}, seed);
+          const double missed = run.missed_after(1024);
+          return run.learner.health().saturated > 0 ? missed : 1;
+        }) < 0.07);
+}
+
+TEST_CASE("BlindBeamformer recovers from a start in the dark or in heavy noise, and under hum") {
+  const std::vector<beams::Meter> meters{
+      [](beams::Rig& rig, double power, double round, bp::Random&) {
+        return rig.read(round < 200 ? 0 : power);
+      },
+      [](beams::Rig& rig, double power, double round, bp::Random& random) {
+        return rig.read(power) + (round < 200 ? 8 * random.normal() : 0);
+      },
+      [](beams::Rig& rig, double power, double round, bp::Random&) {
+        return rig.read(power) + 3 * std::sin(round / 6);
+      }};
+  for (const beams::Meter& meter : meters) {
+    CHECK(quantile_over_seeds(20, 0.9, [&](int seed) {
+            return Focusing({"", 80, {.read_noise = 0.3}, beams::speckles(1), meter}, seed)
+                .missed_after(1100);
+          }) < 0.05);
+  }
+}
+
 TEST_CASE("a loop that stops by BlindBeamformer's error() stops neither too soon nor too late") {
   for (const beams::Setup& setup :
        std::vector<beams::Setup>{{"", 100, {.counts = 10}},
                                  {"", 40, {.settings = bp::phase_levels(4), .read_noise = 0.5}},
-                                 {"", 200, {.settings = bp::phase_levels(8), .flicker = 0.01}}}) {
+                                 {"", 200, {.settings = bp::phase_levels(4), .flicker = 0.01}},
+                                 {"", 200, {.settings = bp::phase_levels(8), .flicker = 0.01}},
+                                 {"", 200, {.settings = bp::phase_levels(2), .read_noise = 0.3}},
+                                 {"", 128, {.settings = bp::on_off(), .read_noise = 0.1}}}) {
+    CAPTURE(setup.dimension, setup.options.settings.size());
     std::vector<double> waits;
     const double missed = quantile_over_seeds(30, 0.95, [&](int seed) {
       Focusing run(setup, seed);

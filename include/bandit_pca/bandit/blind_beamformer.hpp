@@ -160,9 +160,9 @@ class BlindBeamformer
   /// Writes the next probe into the player's pattern.
   detail::Place issue(bool aside) {
     player_.work(aside);
+    if (!stage_ && blocks_.exhausted() && !trial_.issuing()) begin_trial();
     while (stage_ && stage_->exhausted()) advance_stage();
     if (stage_) return {trial_slot + stages_, stage_->issue(hardware_, player_.pattern())};
-    if (blocks_.exhausted() && !trial_.issuing()) begin_trial();
     if (trial_.issuing())
       return {trial_slot, trial_.issue(hardware_, keeper_.kept(), player_.pattern())};
     if (blocks_.exhausted()) begin_block();
@@ -214,12 +214,15 @@ class BlindBeamformer
   [[gnu::noinline]] void begin_trial() {
     if (!model_.warmed_up() || (trial_.open() && !schedule_.overdue(trial_))) return;
     if (trial_.open()) end_trial();
+    if (!model_.warmed_up()) return;
     if (const auto due = schedule_.take(keeper_, model_))
       trial_.begin(due->kind, due->readings, hardware_, model_, random_);
   }
 
   [[gnu::noinline]] void end_trial() {
+    const bool contradicted = trial_.contradicts(hardware_, model_);
     const bool lit = model_.add_response(trial_.response(model_));
+    trial_.measure_noise(model_);
     if (lit && model_.direct == 0.0) model_.level.add_dark(trial_.dark_reading(model_));
     if (trial_.kind() == Trial::Kind::duel) {
       if (lit) keeper_.add_duel(hardware_, model_, trial_.lead(model_));
@@ -231,6 +234,7 @@ class BlindBeamformer
       model_.find_frame(hardware_, planner_.common_phase());
     }
     trial_.cancel();
+    if (contradicted && !schedule_.sweep_due()) start_again();
   }
 
   [[gnu::noinline]] void begin_block() {
@@ -301,8 +305,9 @@ class BlindBeamformer
     }
   }
 
-  /// On a rig that has changed.
+  /// On a rig that has changed, or that the model has got wrong.
   void start_again() {
+    ++model_.recalibrations;
     model_.find_frame(hardware_, planner_.common_phase());
     keeper_.hand_on(hardware_, model_);
     model_.start_from(hardware_,

@@ -79,6 +79,12 @@ class Hardware {
     int corner = 0;
   };
 
+  /// From one corner to the next.
+  struct Edge {
+    Complex direction;
+    double length = 0;
+  };
+
   explicit Hardware(Settings settings = {}) : settings_(std::move(settings)) {
     build<std::invalid_argument>();
   }
@@ -110,6 +116,15 @@ class Hardware {
     int k = first_corner_[static_cast<std::size_t>(wanted * sectors_a_bearing_)];
     while (k < corners() && corners_[k].until < wanted) ++k;
     return corner(k);
+  }
+
+  /// That largest Re(s·gain).
+  [[nodiscard]] double reach(Complex gain) const {
+    if (any_phase()) return modulus(gain);
+    if (corners() > few_corners) return times(best_for(gain).value, gain).real();
+    double most = times(corners_[0].value, gain).real();
+    for (const Corner& corner : corners_) most = (std::max)(most, times(corner.value, gain).real());
+    return most;
   }
 
   /// The setting of this value, after it was rounded to single precision.
@@ -153,17 +168,24 @@ class Hardware {
     return Scalar(any_phase() ? setting.value : settings_[index(setting)]);
   }
 
+  /// The one after corner k.
+  [[nodiscard]] const Edge& edge(int k) const { return corners_[k].edge; }
+
   /// The outward normal of the edge after corner k. Its length is the edge's.
   [[nodiscard]] Complex normal(int k) const {
     return times(corner(k + 1).value - corner(k).value, Complex(0, -1));
   }
 
  private:
+  /// Up to so many, trying each is quicker than looking one up.
+  static constexpr int few_corners = 8;
+
   struct Corner {
     Complex value;
     int index = 0;
     /// It is the best in the directions up to this `bearing`, from the last corner's.
     double until = 0;
+    Edge edge{};
   };
 
   /// The corner that this is, to three digits, if any. They lie in order of angle about the centre.
@@ -237,6 +259,8 @@ class Hardware {
   void chart() {
     for (int k = 0; k < corners(); ++k) {
       corners_[k].until = bearing(normal(k));
+      const Complex step = corner(k + 1).value - corner(k).value;
+      corners_[k].edge = {phasor(step), modulus(step)};
       centre_ += corners_[k].value / static_cast<double>(corners());
     }
     const auto before = [](const Corner& a, const Corner& b) { return a.until < b.until; };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bandit_pca/bandit/beamformer/block_record.hpp>
 #include <bandit_pca/bandit/beamformer/ceiling.hpp>
 #include <bandit_pca/bandit/beamformer/detector_slope.hpp>
 #include <bandit_pca/bandit/beamformer/gain_filter.hpp>
@@ -56,28 +57,52 @@ class BeamModel {
     frame = search.find(hardware, gains.dimension(), mean, pull, frame);
   }
 
-  /// The share of the best power that the pattern of `setting(k)` is expected to miss.
+  /// The amplitude of a pattern, and what the best one is expected to have more: by its elements'
+  /// settings at this common phase, and by a better common phase.
+  struct Shortfall {
+    double amplitude = 0;
+    double settings = 0;
+    double phase = 0;
+
+    /// The share of the best power that is missed.
+    [[nodiscard]] double error() const {
+      const double most = amplitude + settings + phase;
+      const double error = 1 - amplitude * amplitude / (most * most + 1e-100);
+      return is_finite(error) ? std::clamp(error, 0.0, 1.0) : 1;
+    }
+  };
+
+  /// Of the pattern of `setting(k)`.
   template <std::invocable<Index> Setting>
-  [[nodiscard]] double error(const Hardware& hardware, Setting setting) const {
-    if (!warmed_up()) return 1;
+  [[nodiscard]] Shortfall shortfall(const Hardware& hardware, Setting setting) const {
     Complex field = direct;
-    double unknown = 0;
+    FieldPower energy;
     double most = times(frame, direct).real();
     for (Index k = 0; k < gains.dimension(); ++k) {
       const Belief belief = gains.belief(k);
       field += times(setting(k).value, belief.mean);
-      unknown += belief.covariance.trace();
-      most += belief.expected([&](Complex gain) {
-        const Complex turned = times(frame, gain);
-        return times(hardware.best_for(turned).value, turned).real();
-      });
+      energy.known += squared(belief.mean);
+      energy.unknown += belief.covariance.trace();
+      most += belief.expected([&](Complex gain) { return hardware.reach(times(frame, gain)); });
     }
-    if (!hardware.any_phase()) most += frame_gain * std::sqrt(unknown) / hardware.corners();
-    const double error = 1 - squared(field) / (most * most + 1e-100);
-    return is_finite(error) ? std::clamp(error, 0.0, 1.0) : 1;
+    Shortfall found{modulus(field), most - modulus(field)};
+    if (hardware.any_phase()) return found;
+    const double coarseness = hardware.edge(0).length / std::pow(hardware.corners(), 2);
+    found.phase = frame_gain * coarseness * energy.unknown /
+                  std::sqrt(energy.known + energy.unknown + 1e-100);
+    return found;
+  }
+  [[nodiscard]] Shortfall shortfall(const Hardware& hardware) const {
+    return shortfall(hardware, [&](Index k) { return hardware.best_for(aim(k)); });
+  }
+
+  /// The share of the best power that the pattern of `setting(k)` is expected to miss.
+  template <std::invocable<Index> Setting>
+  [[nodiscard]] double error(const Hardware& hardware, Setting setting) const {
+    return warmed_up() ? shortfall(hardware, setting).error() : 1;
   }
   [[nodiscard]] double error(const Hardware& hardware) const {
-    return error(hardware, [&](Index k) { return hardware.best_for(aim(k)); });
+    return warmed_up() ? shortfall(hardware).error() : 1;
   }
 
   /// The largest believed amplitude of a reference that leaves room under the ceiling for toggles
@@ -117,10 +142,31 @@ class BeamModel {
     return response.alarm() && lead > clearly_bright - 1;
   }
 
+  /// After so many readings that were all at this power, but for noise of this deviation.
+  void set_ceiling(double power, double deviation, Index readings) {
+    ceiling.set(zero_ - unit_ * power, unit_ * deviation, readings);
+  }
+
+  /// The variance of the readings' level from block to block. It outlasts a new start, or a zero
+  /// that never rests would cause one after another.
+  [[nodiscard]] double unsteadiness() const {
+    return std::pow((std::min)(wander_ / unit_, most_power), 2);
+  }
+
+  /// Takes in the variance of a trend in so many readings. One step is no lasting unsteadiness, so
+  /// it grows by a limited factor.
+  void add_trend(double variance, double noise, double readings) {
+    const double before = unsteadiness();
+    const double found = (std::min)(unseen_trend * variance, most_rise * (before + noise));
+    wander_ =
+        unit_ * std::sqrt(before + (found - before) * (std::min)(0.5, readings / trend_memory));
+  }
+
   [[nodiscard]] Health health() const {
     Health now = detector.health();
     now.responds = response.alarm() && !detector.out();
     now.saturated = ceiling.saturated();
+    now.recalibrations = recalibrations;
     return now;
   }
 
@@ -132,6 +178,7 @@ class BeamModel {
   double set_scale(const BeamWarmUp& warm_up) {
     zero_ = warm_up.mean_loss;
     unit_ = warm_up.deviation;
+    wander_ = (std::min)(wander_, most_wander * unit_);
     start_level_ = (std::max)(power_of(warm_up.start_loss.value_or(zero_)), -0.5);
     const double amplitude = std::sqrt(start_level_ + 1);
     gains.set_prior(amplitude / overlap_, 1 / contrast_);
@@ -172,10 +219,9 @@ class BeamModel {
     return growth;
   }
 
-  /// The loss of the pattern of `setting(k)`.
+  /// What is believed of the field of the pattern of `setting(k)`.
   template <std::invocable<Index> Setting>
-  [[nodiscard]] LossEstimate loss_of(Setting setting) const {
-    if (!warmed_up()) return {zero_, std::numeric_limits<double>::infinity()};
+  [[nodiscard]] FieldPower field_of(Setting setting) const {
     Complex field = direct;
     double unknown = 0;
     for (Index k = 0; k < gains.dimension(); ++k) {
@@ -184,11 +230,19 @@ class BeamModel {
       field += times(value, belief.mean);
       unknown += squared(value) * belief.covariance.trace();
     }
+    return {squared(field), unknown};
+  }
+
+  /// Its loss.
+  template <std::invocable<Index> Setting>
+  [[nodiscard]] LossEstimate loss_of(Setting setting) const {
+    if (!warmed_up()) return {zero_, std::numeric_limits<double>::infinity()};
+    const auto [known, unknown] = field_of(setting);
     // The slope is that at the pattern's own brightness, which depends on the slope.
     double square = last_slope * last_slope;
     for (int k = 0; k < 32; ++k)
-      square = std::pow(slope_at(level.calibration() * square * squared(field)), 2);
-    const Power power = level.predict({square * squared(field), square * unknown});
+      square = std::pow(slope_at(level.calibration() * square * known), 2);
+    const Power power = level.predict({square * known, square * unknown});
     const double bend =
         std::pow(power.mean - level.dark(), 2) * slope.doubt(square / (last_slope * last_slope));
     const double loss = zero_ - unit_ * power.mean;
@@ -210,6 +264,9 @@ class BeamModel {
   DetectorSlope slope;
   Detector detector;
   Ceiling ceiling;
+  BlockRecord record;
+  /// The times that it was started again.
+  std::int64_t recalibrations = 0;
   /// Sounds while trials show the beam to be brighter than the dark.
   Cusum response;
   /// The field that passes the elements by.
@@ -225,8 +282,17 @@ class BeamModel {
   /// The longest outage to sit out is so many readings, and d/4 more. Longer is slower to start
   /// again.
   static constexpr double least_patience = 32;
-  /// What a better frame may gain, in deviations of the beam's field, times the number of settings.
-  static constexpr double frame_gain = 0.3;
+  /// Of what a better frame may gain. More learns longer before it claims a small error.
+  static constexpr double frame_gain = 2.5;
+  /// The level varies so many times more than the trend within a block shows. More rides out more
+  /// hum, and misses more outages.
+  static constexpr double unseen_trend = 2;
+  /// A trend counts as at most so many times the variance so far, and for so many readings. More of
+  /// the first, or less of the second, finds a hum sooner and takes more steps for one.
+  static constexpr double most_rise = 8;
+  static constexpr double trend_memory = 128;
+  /// In spreads of a new warm-up. More is slower to follow a gain that has fallen.
+  static constexpr double most_wander = 10;
   /// The share of the amplitude that a quarter turn of the frame must gain.
   static constexpr double inertia = 2e-3;
   /// In spreads of the warm-up.
@@ -245,6 +311,7 @@ class BeamModel {
     level = LightLevel();
     slope = {};
     last_slope = 1;
+    record = {};
     response = {};
     direct = 0;
     frame = 1;
@@ -265,7 +332,8 @@ class BeamModel {
     archive.require(overlap_ > 0 && contrast_ > 0);
     if (archive.version() > 1) {
       archive(guessed_, ceiling, response, direct, frame);
-      archive.working([&] { archive(detector); });
+      archive.working([&] { archive(detector, record, recalibrations, wander_); });
+      archive.require(is_count(recalibrations) && wander_ >= 0);
     } else {
       archive.working([&] { drop_first_guard(archive); });
     }
@@ -284,6 +352,8 @@ class BeamModel {
   double zero_ = 0;
   /// 0 until the warm-up is over.
   double unit_ = 0;
+  /// The root of `unsteadiness`, as a loss.
+  double wander_ = 0;
   /// What the starting pattern read.
   double start_level_ = 0;
   /// The starting pattern's field, if the gains were just their expected directions, over d.

@@ -24,9 +24,22 @@ class Ceiling {
 
   /// A reading beyond the ceiling shows that there is none.
   void add(double loss) {
-    if (!loss_ || loss >= *loss_) return;
-    loss_.reset();
-    headroom_ = 1;
+    if (loss_ && loss < *loss_ - 2 * width_) clear();
+  }
+
+  /// After so many readings that were all at this loss, but for noise of this deviation.
+  void set(double loss, double deviation, Index readings) {
+    saturated_ += readings;
+    loss_ = loss;
+    width_ = reach * deviation;
+    headroom_ = (std::max)(headroom_ / step, least_headroom);
+  }
+
+  /// Noisy readings that no dimming brings down were at no ceiling. Tells whether that is so.
+  bool give_up() {
+    if (width_ == 0 || headroom_ > hopeless) return false;
+    clear();
+    return true;
   }
 
   /// Tells how many of a block's readings are saturated. Noise and counts thin out towards the
@@ -46,10 +59,15 @@ class Ceiling {
       for (int k = 0; k < 2; ++k) count[k] += static_cast<Index>(loss == least[k]);
     }
     add(least[0]);
-    if (block.toggles() > 0 && count[0] > pile * (count[1] + 1)) loss_ = least[0];
-    const Index saturated = loss_ == least[0] ? count[0] : 0;
-    headroom_ =
-        std::clamp(headroom_ * (spoils(saturated, block) ? 1 / step : std::sqrt(step)), 1e-3, 1.0);
+    if (block.toggles() > 0 && count[0] > pile * (count[1] + 1)) {
+      loss_ = least[0];
+      width_ = 0;
+    }
+    Index saturated = 0;
+    for (Index place = 0; loss_ && place < block.issued; ++place)
+      saturated += static_cast<Index>(block.loss(place).value_or(4 * max_loss) <= *loss_ + width_);
+    headroom_ = std::clamp(headroom_ * (spoils(saturated, block) ? 1 / step : std::sqrt(step)),
+                           least_headroom, 1.0);
     saturated_ += saturated;
     return saturated;
   }
@@ -59,7 +77,8 @@ class Ceiling {
 
   void fields(Archive& archive) {
     archive(loss_, headroom_, saturated_);
-    archive.require(headroom_ > 0 && headroom_ <= 1 && is_count(saturated_));
+    archive.working([&] { archive(width_); });
+    archive.require(width_ >= 0 && headroom_ > 0 && headroom_ <= 1 && is_count(saturated_));
   }
 
  private:
@@ -67,8 +86,21 @@ class Ceiling {
   static constexpr Index pile = 2;
   /// The factor by which a spoiled block lowers the headroom.
   static constexpr double step = 1.4;
+  static constexpr double least_headroom = 1e-3;
+  /// In deviations of the noise after the ceiling. More keeps further from it.
+  static constexpr double reach = 3;
+  /// A headroom. Lower keeps to a false ceiling for longer, and higher gives up a true one.
+  static constexpr double hopeless = 0.2;
+
+  void clear() {
+    loss_.reset();
+    width_ = 0;
+    headroom_ = 1;
+  }
 
   std::optional<double> loss_;
+  /// A reading so near is saturated.
+  double width_ = 0;
   double headroom_ = 1;
   std::int64_t saturated_ = 0;
 };

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <bandit_pca/bandit/beamformer/beam_model.hpp>
+#include <bandit_pca/bandit/beamformer/trend.hpp>
 #include <bandit_pca/beam/walsh.hpp>
+#include <numeric>
 
 namespace bandit_pca::detail {
 
@@ -13,8 +15,9 @@ namespace bandit_pca::detail {
 class Decoder {
  public:
   /// With room for blocks of this size.
-  explicit Decoder(Index size = 0) {
+  explicit Decoder(Index size = 0) : trend_(size) {
     fields_.reserve(size);
+    rows_.reserve(size);
     sound_.reserve(size);
     for (auto* values : {&signals_, &crosstalk_, &work_}) values->reserve(size);
   }
@@ -25,17 +28,24 @@ class Decoder {
   bool decode(const Block& block, BeamModel& model, bool blind) {
     Pass pass{&block, &model, phasor(block.reference + model.direct)};
     sound_.assign(block.answered.begin(), block.answered.end());
+    rows_.resize(block.issued);
+    for (Index place = 0; place < block.issued; ++place) rows_[place] = block.row(place);
     all_sound_ = !Ceiling::spoils(model.ceiling.screen(block), block);
-    if (!all_sound_ || !take_first_readings(pass)) return true;
+    if (!all_sound_ || !take_first_readings(pass)) return !model.ceiling.give_up();
     predict(pass);
+    if (at_ceiling(pass)) return true;
     if (!check(pass, blind)) return false;
     if (!all_sound_ && !take_first_readings(pass)) return true;
     if (!screen(pass)) return false;
     if (pass.used < least_readings) return true;
+    transform(pass);
+    if (too_quiet(pass)) return false;
+    model.record.add(pass.level);
     // The unknown power is known only by its prior, to within a third, and by chance.
     const double doubt = 0.1 + 1 / static_cast<double>(1 + block.toggles());
-    const Power read{pass.level - pass.toggles.unknown,
-                     pass.noise / pass.used + doubt * std::pow(pass.toggles.unknown, 2)};
+    const Power read{
+        pass.level - pass.toggles.unknown,
+        model.unsteadiness() + pass.noise / pass.used + doubt * std::pow(pass.toggles.unknown, 2)};
     const Power power = model.level.power(pass.reference, read);
     measure_noise(pass, power.mean);
     model.add_slope(power, measure_gains(pass, fit_reference(pass, power)));
@@ -53,10 +63,11 @@ class Decoder {
   static constexpr int least_readings = 3;
   /// In deviations of a whole reading. Lower drops smaller glitches, and more of the signal.
   static constexpr double outlying = 4;
-  /// A trend counts from so many variances, and is sought until so many cosines have shown none.
-  /// Bolder takes off more hum, and more of the signal.
-  static constexpr double trend_significance = 9;
-  static constexpr Index trend_misses = 3;
+  /// The share of the noise law that counts against an outlier, as outliers swell that law. Less
+  /// drops more of them, and more sound readings.
+  static constexpr double trusted_noise = 0.25;
+  /// Of the light. Lower starts again on rigs with next to no noise.
+  static constexpr double harmless_noise = 0.02;
   /// In deviations: how much brighter than was believed a blind block may be, while the beliefs
   /// have not been borne out. Lower starts a long sequence again and again.
   static constexpr double blind_rise = 500;
@@ -76,8 +87,9 @@ class Decoder {
     /// The toggles' total power, and the variance of their fields along the reference.
     FieldPower toggles{};
     double along = 0;
-    /// The first readings, and their rows.
+    /// The first readings, their median, and their rows.
     std::array<double, sample> powers{};
+    double centre = 0;
     std::array<std::uint32_t, sample> rows{};
     std::size_t sampled = 0;
     /// The readings that count, and their mean and variance less the toggles' believed part.
@@ -109,28 +121,21 @@ class Decoder {
     return {belief, probe, times(probe, belief.mean)};
   }
 
-  template <std::invocable<std::uint32_t, double> Visit>
-  void for_each_row(const Pass& pass, Visit visit) const {
-    const Block& block = *pass.block;
-    for (Index place = 0; place < block.issued; ++place) {
-      if (sound(place)) visit(block.row(place), pass.model->power_of(block.losses[place]));
-    }
-  }
-
   bool take_first_readings(Pass& pass) const {
     pass.sampled = 0;
-    for_each_row(pass, [&](std::uint32_t row, double power) {
-      if (pass.sampled == sample) return;
-      pass.rows[pass.sampled] = row;
-      pass.powers[pass.sampled++] = power;
-    });
+    for (Index place = 0; place < pass.block->issued && pass.sampled < sample; ++place) {
+      if (!sound(place)) continue;
+      pass.rows[pass.sampled] = rows_[place];
+      pass.powers[pass.sampled++] = pass.model->power_of(pass.block->losses[place]);
+    }
+    pass.centre = median(pass.powers, pass.sampled);
     return pass.sampled >= least_readings;
   }
 
   /// Finds the toggles' believed field in each row, and the crosstalk's variance in each column.
   void predict(Pass& pass) {
     const BeamModel& model = *pass.model;
-    pass.slope = model.slope_at(median(pass.powers, pass.sampled) - model.level.dark());
+    pass.slope = model.slope_at(pass.centre - model.level.dark());
     const double square = pass.slope * pass.slope;
     pass.reference = {square * squared(pass.block->reference + model.direct),
                       square * pass.block->reference_variance};
@@ -163,6 +168,27 @@ class Decoder {
     return squared(field) + 2 * pass.amplitude * field.real();
   }
 
+  /// The variance of a reading, beside its noise, on a reference of this power.
+  static double signal_variance(const Pass& pass, double light) {
+    return 4 * light * pass.along + pass.toggles.crosstalk();
+  }
+
+  /// Finds a ceiling whose readings differ, as noise is added after it.
+  bool at_ceiling(const Pass& pass) {
+    BeamModel& model = *pass.model;
+    const double light = pass.amplitude * pass.amplitude;
+    if (pass.sampled <= sample / 2 || model.ceiling.loss() || !model.response.alarm() ||
+        model.slope.exponent() > 0)
+      return false;
+    const double deviation = spread(pass.powers, pass.centre, pass.sampled);
+    if (!model.record.flattened(pass.centre, deviation * deviation,
+                                signal_variance(pass, light) + model.noise.variance(light)))
+      return false;
+    model.set_ceiling(pass.centre, deviation, std::count(sound_.begin(), sound_.end(), 1));
+    leave_out(0, pass.block->issued);
+    return true;
+  }
+
   /// Leaves out the readings of an outage. They are held against the level that was expected, and
   /// not the block's own. Returns false if the outage has lasted too long to be one.
   bool check(const Pass& pass, bool blind) {
@@ -170,16 +196,15 @@ class Decoder {
     BeamModel& model = *pass.model;
     const Power level = model.level.predict(pass.reference);
     const double light = pass.amplitude * pass.amplitude;
-    const double signal = 4 * light * pass.along + pass.toggles.crosstalk();
     const double deviation =
-        std::sqrt(level.variance + signal +
+        std::sqrt(level.variance + model.unsteadiness() + signal_variance(pass, light) +
                   model.noise.variance(light + pass.toggles.known + pass.toggles.unknown));
     if (!is_finite(deviation) || deviation > 1e25) return false;
     const double rise = blind && !model.level.borne_out() ? blind_rise * deviation : 0;
     Index held = 0;
     for (Index place = 0; place < block.issued; ++place) {
       if (!sound(place)) continue;
-      const double expected = level.mean + pass.toggles.unknown + predicted(pass, block.row(place));
+      const double expected = level.mean + pass.toggles.unknown + predicted(pass, rows_[place]);
       const double power = model.power_of(block.losses[place]);
       const auto verdict = model.detector.check(
           -power,
@@ -198,85 +223,77 @@ class Decoder {
     all_sound_ = false;
   }
 
-  /// Drops the glitches, and transforms the residuals. Returns false if they are out of all range.
+  /// Drops the glitches, and keeps the other residuals in `work_`, in the order of play. Returns
+  /// false if they are out of all range.
   bool screen(Pass& pass) {
     const Block& block = *pass.block;
     BeamModel& model = *pass.model;
     for (std::size_t k = 0; k < pass.sampled; ++k) pass.powers[k] -= predicted(pass, pass.rows[k]);
     const double centre = median(pass.powers, pass.sampled);
     const double light = (std::max)(centre - model.level.dark(), pass.amplitude * pass.amplitude);
-    const double signal = 4 * light * pass.along + pass.toggles.crosstalk();
+    const double signal = signal_variance(pass, light);
     pass.noise = model.noise.variance(light + pass.toggles.known);
+    const bool analogue = model.detector.changes().analogue(std::sqrt(signal + pass.noise));
     const double deviation =
-        (std::max)(spread(pass.powers, centre, pass.sampled), std::sqrt(signal + pass.noise));
+        (std::max)(spread(pass.powers, centre, pass.sampled),
+                   std::sqrt(signal + (analogue ? trusted_noise : 1) * pass.noise));
     const double scales = std::abs(centre) + deviation + pass.toggles.known + pass.amplitude;
     if (!is_finite(scales) || scales > 1e25) return false;
-    signals_.assign(block.size(), 0);
-    work_.assign(block.size(), 0);
-    double sum = 0;
-    double squares = 0;
-    for_each_row(pass, [&](std::uint32_t row, double power) {
-      const double expected = predicted(pass, row);
+    work_.clear();
+    for (Index place = 0; place < block.issued; ++place) {
+      if (!sound(place)) continue;
+      const double expected = predicted(pass, rows_[place]);
       const double residual =
-          -model.detector.screen(-power, {.loss = -centre - expected,
-                                          .deviation = deviation,
-                                          .covariate = expected > pass.toggles.known ? 1.0 : 0.0});
-      // An outlier is dropped, unless rare large readings may be all the signal there is.
+          -model.detector.screen(-model.power_of(block.losses[place]),
+                                 {.loss = -centre - expected,
+                                  .deviation = deviation,
+                                  .covariate = expected > pass.toggles.known ? 1.0 : 0.0});
+      // An outlier is dropped, unless rare counts may be all the signal there is.
       const bool outlier =
           model.detector.tails().last().capped || std::abs(residual) > outlying * deviation;
-      if (outlier && signal > pass.noise) return;
-      signals_[row] = static_cast<float>(residual);
-      work_[row] = 1;
-      sum += residual;
-      squares += residual * residual;
-      ++pass.used;
-    });
-    if (pass.used == 0) return true;
-    squares -= remove_trend(pass, sum / pass.used, squares - sum * sum / pass.used);
-    const double mean = sum / pass.used;
-    pass.level = centre + mean;
-    pass.variance = squares / pass.used - mean * mean;
-    pass.missing = (1 - pass.used / static_cast<double>(block.size())) *
-                   (std::max)(0.0, pass.variance - pass.noise);
-    const auto shift = static_cast<float>(mean);
-    const auto scale = static_cast<float>(1 / pass.used);
-    for (Index row = 0; row < block.size(); ++row)
-      signals_[row] = work_[row] * (signals_[row] - shift) * scale;
-    walsh_transform(signals_.data(), block.size());
+      if (outlier && (analogue || signal > pass.noise)) {
+        sound_[place] = 0;
+        continue;
+      }
+      work_.push_back(static_cast<float>(residual));
+    }
+    pass.used = static_cast<double>(work_.size());
+    pass.level = centre;
     return true;
   }
 
-  /// The rows are played in random order, so what is slow in time is no signal. Takes off each of
-  /// the slowest cosines that stands out, and gives the sum of squares that went.
-  double remove_trend(const Pass& pass, double mean, double squares) {
+  /// Takes the level and the trend off the residuals, and transforms them.
+  void transform(Pass& pass) {
     const Block& block = *pass.block;
-    const auto length = static_cast<double>(block.issued);
-    double removed = 0;
-    for (Index order = 1, misses = 0; 8 * order <= block.issued && misses < trend_misses; ++order) {
-      const Complex half =
-          std::polar(1.0, std::numbers::pi * static_cast<double>(order) / (2 * length));
-      const auto along_cosine = [&, step = times(half, half)](auto visit) {
-        Complex phase = half;
-        for (Index place = 0; place < block.issued; ++place, phase = times(phase, step))
-          visit(block.row(place), phase.real());
-      };
-      double product = 0;
-      double norm = 1e-30;
-      along_cosine([&](std::uint32_t row, double wave) {
-        product += work_[row] * wave * (signals_[row] - mean);
-        norm += work_[row] * wave * wave;
-      });
-      const double explained = product * product / norm;
-      if (explained * pass.used <= trend_significance * (squares - removed - explained)) {
-        ++misses;
-        continue;
-      }
-      along_cosine([&](std::uint32_t row, double wave) {
-        signals_[row] -= static_cast<float>(product / norm * wave);
-      });
-      removed += explained;
+    const auto average = [&] {
+      return std::accumulate(work_.begin(), work_.end(), 0.0) / pass.used;
+    };
+    const double level = average();
+    const double trend = trend_.remove(work_, level);
+    pass.model->add_trend(trend, pass.noise, pass.used);
+    pass.level += level;
+    const double mean = trend > 0 ? average() : level;
+    const double share = 1 / pass.used;
+    signals_.assign(block.size(), 0);
+    for (Index place = 0, k = 0; place < block.issued; ++place) {
+      if (!sound(place)) continue;
+      const double residual = work_[k++] - mean;
+      signals_[rows_[place]] = static_cast<float>(share * residual);
+      pass.variance += share * residual * residual;
     }
-    return (std::min)(removed, squares);
+    pass.missing = (1 - pass.used / static_cast<double>(block.size())) *
+                   (std::max)(0.0, pass.variance - pass.noise);
+    walsh_transform(signals_.data(), block.size());
+  }
+
+  /// A noise law that is too high does no harm while it is small beside the light, and rare counts
+  /// leave whole blocks quiet by right.
+  static bool too_quiet(const Pass& pass) {
+    BeamModel& model = *pass.model;
+    const double deviation = std::sqrt(pass.noise);
+    return deviation > harmless_noise * (pass.level - model.level.dark()) &&
+           model.detector.changes().analogue(deviation) &&
+           model.record.too_quiet(pass.variance / pass.noise, pass.used);
   }
 
   /// The empty columns hold only noise and crosstalk. In a folded block, only noise.
@@ -358,7 +375,9 @@ class Decoder {
   std::vector<float> signals_;
   std::vector<float> crosstalk_;
   std::vector<float> work_;
+  Trend trend_;
   /// By place.
+  std::vector<std::uint32_t> rows_;
   std::vector<std::uint8_t> sound_;
   bool all_sound_ = true;
 };

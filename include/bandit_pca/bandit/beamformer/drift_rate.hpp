@@ -57,7 +57,7 @@ class DriftRate {
 
  private:
   /// In variances. Higher spares a steady rig, and is slower to follow a faint drift.
-  static constexpr double significance = 2;
+  static constexpr double significance = 4;
   /// The rate's own relative variance grows by this in one τ.
   static constexpr double wander = 0.05;
   /// A drift that loses less than this over all the readings so far is as good as none.

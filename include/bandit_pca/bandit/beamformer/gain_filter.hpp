@@ -91,6 +91,24 @@ class GainFilter {
     drift_ = DriftRate(dimension());
   }
 
+  /// Readings cannot tell gains from their mirror images. So while nothing is known of the parts
+  /// Re(`probe`·g), their sum under random signs may be taken to be positive, at its usual size.
+  void break_symmetry(Complex probe, Random& random) {
+    double known = 0;
+    double unknown = 1e-30;
+    for (Index k = 0; k < dimension(); ++k) {
+      const Belief now = belief(k);
+      known += std::abs(times(probe, now.mean).real());
+      unknown += now.variance_of(probe);
+    }
+    if (2 * known > std::sqrt(unknown)) return;
+    for (Element& element : elements_) {
+      const double value = random.phase<double>().sign() * std::sqrt(unknown);
+      for (Evidence* evidence : {&element.evidence, &element.hasty})
+        evidence->add(probe, value, 1 / unknown);
+    }
+  }
+
   /// The gains are `factor` times what they were taken to be.
   void rescale(double factor) {
     mean_ *= factor;

@@ -21,6 +21,7 @@ class EarlyReadings {
   void restart(std::int64_t first_probe) {
     first_probe_ = first_probe;
     complete_ = patterns_.size() > 0;
+    patterns_.setZero();
     std::fill(losses_.begin(), losses_.end(), std::nullopt);
   }
 
@@ -107,9 +108,13 @@ class JointFit {
 
  private:
   static constexpr int steps = 3;
+  /// The share of the gains by which a step may move them. More is faster, and may diverge.
+  static constexpr double trust = 0.5;
   /// Columns at a time, which keeps Eigen's workspaces on the stack.
   static constexpr Index panel = 32;
-  /// In variances. A reading further off counts as if it were just so far.
+  /// In variances. A reading further off counts as if it were just so far: in the fit, and in the
+  /// measure of its misfit. Lower resists more faults, and learns less from sound readings.
+  static constexpr double doubtful = 5;
   static constexpr double outlying = 16;
 
   /// Of the fading. Lower follows a target that bleaches, and costs a steady one readings.
@@ -136,7 +141,9 @@ class JointFit {
       power += squared(mean);
     }
     precision_(size() - 1, size() - 1) = 1;
-    step_[size() - 1] = model.level.dark() - dark_.mean;
+    // The warm-up's spread is also its height above the dark. A prior about the last fit's dark
+    // level would let the fits wander off.
+    step_[size() - 1] = -1 - dark_.mean;
     precision_(size() - 2, size() - 2) = fading_precision;
     step_[size() - 2] = -fading_precision * fading_;
     slopes_(size() - 2, 0) = 0;
@@ -174,12 +181,13 @@ class JointFit {
       const double source = std::exp(fading_ * age);
       unknown *= source;
       const double light = source * squared(field) + unknown;
-      const double variance = model.noise.variance(light) + unknown * unknown + 1e-5 * light;
+      const double variance =
+          model.noise.variance(light) + model.unsteadiness() + unknown * unknown + 1e-5 * light;
       const double residual = model.power_of(*loss) - light - dark_.mean;
       const double surprise = residual * residual / (variance + 2 * squared(field) * unknown);
       ++used_;
       misfit_ += (std::min)(surprise, outlying);
-      const double weight = 1 / std::sqrt(variance * (std::max)(1.0, surprise / outlying));
+      const double weight = 1 / std::sqrt(variance * (std::max)(1.0, surprise / doubtful));
       for (Index k = 0; k < elements(); ++k)
         set(&slopes_(0, count), k,
             times(2 * weight * source * field, std::conj(readings.setting(k, probe))));
@@ -210,6 +218,11 @@ class JointFit {
     auto step = slopes_.leftCols(1);
     step = step_;
     factor.solveInPlace(step);
+    double energy = 1e-30;
+    for (const Belief& belief : beliefs_)
+      energy += squared(belief.mean) + belief.covariance.trace();
+    const double reach = trust * std::sqrt(energy);
+    step *= reach / (std::max)(reach, step.topRows(2 * elements()).norm());
     for (Index k = 0; k < elements(); ++k)
       beliefs_[k].mean += Complex(step(2 * k, 0), step(2 * k + 1, 0));
     fading_ = std::clamp(fading_ + step(size() - 2, 0), -most_fading, most_fading);

@@ -25,10 +25,10 @@ class Keeper {
   /// soon, so its claim must last before it counts.
   [[nodiscard]] double least_error() const { return least_error_; }
 
-  /// Whether the model's pattern is the best one. A model that has just started must first be as
-  /// sure as the one before it.
+  /// Whether the model's pattern is the best one. A model that has just started must first be
+  /// seen to respond, and be as sure as the one before it.
   [[nodiscard]] bool admits(const Hardware& hardware, const BeamModel& model) const {
-    if (inherited_ && error_of(hardware, model) > error_) return false;
+    if (inherited_ && (!model.response.alarm() || error_of(hardware, model) > error_)) return false;
     const double least_share = 1 - reach * error_ - (inherited_ ? 0 : margin);
     return least_share <= 0 || kept_.share_of(hardware, model) >= least_share;
   }
@@ -43,7 +43,8 @@ class Keeper {
 
   /// Before the model starts again, from the kept answer.
   void hand_on(const Hardware& hardware, const BeamModel& model) {
-    if (admits(hardware, model)) keep(model, (std::max)(error_of(hardware, model), error_));
+    const double least = error_ < 1 ? error_ : model.response.alarm() ? 0 : unproven_error;
+    if (admits(hardware, model)) keep(model, (std::max)(error_of(hardware, model), least));
     inherited_ = true;
     least_error_ = 1;
     age_ = 0;
@@ -65,13 +66,15 @@ class Keeper {
   }
 
   /// Takes in by how many deviations the model's pattern outshone the kept one. The model has all
-  /// the readings behind it, and so needs little, unless the kept answer has others.
+  /// the readings behind it, and so needs little, unless the kept answer has more.
   void add_duel(const Hardware& hardware, const BeamModel& model, double lead) {
     lead_ += std::clamp(lead, -most_lead, most_lead);
     ++duels_;
     if (lead_ <= 0) lead_ = duels_ = 0;
-    if (lead > 2 * decisive || lead_ > (inherited_ ? decisive : 1) * std::sqrt(duels_))
-      keep(model, error_of(hardware, model));
+    const double error = error_of(hardware, model);
+    const bool outranked = inherited_ && error > about_as_sure * error_;
+    const double needed = !outranked ? 1 : error_ > guess_error ? decisive / 2 : decisive;
+    if (lead > 2 * decisive || lead_ > needed * std::sqrt(duels_)) keep(model, error);
   }
 
   void fields(Archive& archive) {
@@ -88,13 +91,17 @@ class Keeper {
   static constexpr double margin = 0.05;
   /// So small that as a rule only a duel displaces a guess.
   static constexpr double guess_error = 0.01;
+  /// Of a model that never responded. Lower holds on to an answer that may be noise.
+  static constexpr double unproven_error = 0.5;
+  /// A factor on the error. More lets a new model take over sooner, and more often a worse one.
+  static constexpr double about_as_sure = 2;
   /// In deviations. A single duel needs twice as many, as a fault can spoil one.
   static constexpr double decisive = 4;
   static constexpr double most_lead = 3;
   /// A claimed error falls at most as this power of the readings, and stays above so many over
   /// their number. Bolder stops a loop sooner, and more often too soon.
   static constexpr double steepest = 4;
-  static constexpr double few_readings = 2;
+  static constexpr double few_readings = 5;
 
   [[nodiscard]] double error_of(const Hardware& hardware, const BeamModel& model) const {
     return (std::max)(model.error(hardware), least_error_);

@@ -30,12 +30,13 @@ class Planner {
             Block& block, PatternPlayer<Scalar>& player, Random& random) {
     anticipate(flying, model.direct);
     find_frame(hardware, model);
+    const Complex frame = probing_frame(hardware, model, random);
     double dimming = 0;
     double start = 0;
     const auto prospect = [&](Index k) {
       const Belief belief = model.gains.belief(k);
       return Prospect(hardware, awaited_.empty() ? belief : belief.after(awaited_[k]),
-                      is_dimmed(k, dimming, start) ? -model.frame : model.frame);
+                      is_dimmed(k, dimming, start) ? -frame : frame);
     };
     const auto hold_all = [&] {
       block.reference = block.reference_variance = 0;
@@ -100,6 +101,8 @@ class Planner {
   static constexpr double most_staleness = 0.125;
   /// The share of the crosstalk that a `JointFit` leaves.
   static constexpr double joint_crosstalk = 0.02;
+  /// An error. Higher seeks a better common phase sooner, and delays the first focus.
+  static constexpr double focused = 0.3;
   /// For a beam in use, factors on the two horizons. Higher ones probe harder.
   static constexpr double drift_horizon = 0.7;
   static constexpr double steady_horizon = 0.75;
@@ -134,6 +137,20 @@ class Planner {
     if (planned_ - framed_ < memory / 4) return;
     model.find_frame(hardware, common_phase_);
     framed_ = planned_;
+  }
+
+  /// Two settings show only the part of each gain that is in phase with the beam, and another
+  /// common phase may be better. Once that is the greater doubt, the beam is formed a quarter turn
+  /// away.
+  Complex probing_frame(const Hardware& hardware, BeamModel& model, Random& random) const {
+    if (hardware.corners() != 2 || in_use_ || model.direct != 0.0 || !model.warmed_up())
+      return model.frame;
+    const BeamModel::Shortfall shortfall = model.shortfall(hardware);
+    if (shortfall.phase <= shortfall.settings || shortfall.error() > focused) return model.frame;
+    const Complex frame = times(model.frame, Complex(0, 1));
+    model.gains.break_symmetry(
+        times(frame, phasor(hardware.corner(0).value - hardware.corner(1).value)), random);
+    return frame;
   }
 
   Outlook look_out(const Hardware& hardware, const BeamModel& model, double amplitude,

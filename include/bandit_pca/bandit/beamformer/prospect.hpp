@@ -45,11 +45,11 @@ class Prospect {
       return;
     }
     held_ = hardware.best_for(mean);
-    for (const int side : {-1, 1}) {
-      const auto rival = hardware.corner(held_.corner + side);
-      const double length = modulus(held_.value - rival.value);
-      consider_rival(rival, (held_.value - rival.value) * (1 / length), length, true);
-    }
+    const Hardware::Setting before = hardware.corner(held_.corner - 1);
+    const Hardware::Edge& in = hardware.edge(before.corner);
+    const Hardware::Edge& out = hardware.edge(held_.corner);
+    consider_rival(before, in.direction, in.length, true);
+    consider_rival(hardware.corner(held_.corner + 1), -out.direction, out.length, true);
   }
 
   [[nodiscard]] const Belief& belief() const { return belief_; }

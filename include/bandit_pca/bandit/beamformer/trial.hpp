@@ -86,6 +86,42 @@ class Trial {
   [[nodiscard]] double response(const BeamModel& model) const { return lead_over(model, dark()); }
   [[nodiscard]] Power dark_reading(const BeamModel& model) const { return read(model, dark()); }
 
+  /// Readings of one pattern differ by noise alone, of which a small array's blocks tell little.
+  void measure_noise(BeamModel& model) const {
+    if (model.noise.count() > enough_residuals) return;
+    for_each_repeat(model, [&](double brightness, double residual) {
+      const double most = significance * std::sqrt(model.noise.variance(brightness));
+      model.noise.add(brightness, std::clamp(residual, -most, most), 0);
+    });
+  }
+
+  /// Whether the model's pattern outshone the dark by far less or far more than the model believes.
+  /// A model that is wrong takes its own errors for noise, so the repeats are asked for that.
+  [[nodiscard]] bool contradicts(const Hardware& hardware, const BeamModel& model) const {
+    if (kind_ == Kind::sweep || model.direct != 0.0 || model.ceiling.loss() ||
+        model.slope.exponent() != 0)
+      return false;
+    double squares = law_weight;
+    double count = law_weight;
+    for_each_repeat(model, [&](double brightness, double residual) {
+      squares += residual * residual / model.noise.variance(brightness);
+      ++count;
+    });
+    const Power bright = read(model, 0);
+    const Power dark = dark_reading(model);
+    const double contrast = bright.mean - dark.mean;
+    const double noise = (std::min)(1.0, squares / count) * (bright.variance + dark.variance);
+    const FieldPower field =
+        model.field_of([&](Index k) { return hardware.best_for(candidate_.gain(k)); });
+    const double square = model.last_slope * model.last_slope;
+    const double believed = square * field.known;
+    const double doubt =
+        noise + square * square * field.crosstalk() + std::pow(model.level.speckle(), 2);
+    const double least = believed / (model.response.alarm() ? tolerance : unproven_tolerance);
+    return contrast < least - refuted * std::sqrt(noise) ||
+           contrast > tolerance * (believed + std::sqrt(doubt));
+  }
+
   /// Whether the opposite pattern read otherwise than it would with no direct path.
   [[nodiscard]] bool shows_direct_path(const BeamModel& model) const {
     return fringe(model, 0, model.level.calibration() * model.last_slope * model.last_slope) != 0;
@@ -126,6 +162,16 @@ class Trial {
   static constexpr double significance = 4;
   /// Of the beam's amplitude. A fainter direct path cannot cost 2% of the power.
   static constexpr double negligible = 0.005;
+  /// The factors by which a contrast may be off, after and before the beam was seen to respond, and
+  /// the deviations beyond that. Less starts again sooner after a fault, and more often without
+  /// one.
+  static constexpr double tolerance = 3;
+  static constexpr double unproven_tolerance = 1.7;
+  static constexpr double refuted = 2;
+  /// A noise law that rests on more needs no repeats.
+  static constexpr double enough_residuals = 100;
+  /// In repeats: the weight of the noise law against them.
+  static constexpr double law_weight = 0.5;
   static constexpr std::array<Complex, 6> turns{{1, -1, {0, 1}, {0, -1}, 1, -1}};
 
   /// The believed fields of two opposite patterns are `centre` ± `radius`, along their direction.
@@ -163,6 +209,19 @@ class Trial {
         axis.variance += squared(middle) * model.gains.belief(k).covariance.trace();
     }
     return axis;
+  }
+
+  /// Visits the brightness and the noise of each pattern's first few pairs of readings.
+  template <std::invocable<double, double> Visit>
+  void for_each_repeat(const BeamModel& model, Visit visit) const {
+    for (Index place = patterns(); place < (std::min)(size(), 4 * patterns()); ++place) {
+      const std::optional<double> first = losses_[place - patterns()];
+      const std::optional<double> second = losses_[place];
+      if (!first || !second) continue;
+      const double a = model.power_of(*first);
+      const double b = model.power_of(*second);
+      visit((std::max)(0.0, (a + b) / 2 - model.level.dark()), (a - b) / std::numbers::sqrt2);
+    }
   }
 
   static Power average(Power a, Power b) {

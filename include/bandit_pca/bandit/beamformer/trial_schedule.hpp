@@ -21,6 +21,7 @@ class TrialSchedule {
   }
 
   void ask_for_sweep() { sweep_ = true; }
+  [[nodiscard]] bool sweep_due() const { return sweep_; }
 
   /// Whether a trial's missing readings seem lost. Until some have come, it may only be late.
   [[nodiscard]] bool overdue(const Trial& trial) const {
@@ -34,13 +35,15 @@ class TrialSchedule {
     if (keeper.disputed() && (keeper.wavering() || since_duel_ >= duel_spacing))
       return Due{Trial::Kind::duel, share(std::exchange(since_duel_, 0), duel_share)};
     const bool unproven = !model.response.alarm() && keeper.least_error() < 0.5;
-    const double spacing = unproven ? (std::max)(check_spacing / 2, age_ / 8)
+    const double soonest =
+        keeper.least_error() < worth_keeping ? duel_spacing / 2 : check_spacing / 2;
+    const double spacing = unproven ? (std::max)(soonest, age_ / 8)
                                     : std::clamp(age_ / 2, check_spacing,
                                                  (model.direct == 0.0 ? 6 : 16) * check_spacing);
     if (!sweep_ && since_check_ < spacing) return std::nullopt;
     const bool sweep = std::exchange(sweep_, false) || model.direct != 0.0;
     return Due{sweep ? Trial::Kind::sweep : Trial::Kind::opposite,
-               share(std::exchange(since_check_, 0), check_share)};
+               share(std::exchange(since_check_, 0), unproven ? proof_share : check_share)};
   }
 
   void fields(Archive& archive) {
@@ -55,6 +58,9 @@ class TrialSchedule {
   static constexpr double duel_share = 0.1;
   static constexpr double check_spacing = 128;
   static constexpr double check_share = 0.008;
+  static constexpr double proof_share = 0.15;
+  /// An error. Higher guards an answer sooner, and delays more the focus of a small array.
+  static constexpr double worth_keeping = 0.2;
 
   static Index share(double readings, double part) {
     return static_cast<Index>((std::min)(part * readings, 1e3));

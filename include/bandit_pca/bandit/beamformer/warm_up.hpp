@@ -15,7 +15,8 @@ struct BeamWarmUp {
 
   static Index size(Index dimension, bool guessed) {
     const auto patterns = static_cast<Index>(std::sqrt(static_cast<double>(dimension)) / 2);
-    return std::clamp<Index>(patterns, 3, Block::most_warm_up - guesses) + (guessed ? guesses : 0);
+    return std::clamp<Index>(patterns, least_patterns, Block::most_warm_up - guesses) +
+           (guessed ? guesses : 0);
   }
 
   /// The draws of one random pattern.
@@ -72,6 +73,8 @@ struct BeamWarmUp {
   Index brightest = 0;
 
  private:
+  /// Fewer start sooner, and more often at a scale that is far off.
+  static constexpr Index least_patterns = 4;
   /// In spreads. Speckle has a long tail, and a glitch a longer one.
   static constexpr double wild = 6;
 };
