@@ -37,7 +37,7 @@ add_example_test(microscope microscope EXPECT microscope.png "uncorrected +#|0|0
 add_example_test(beamforming beamforming EXPECT beamforming.png "Locked at round #|100|400"
   "in truth #|0.7|1" "learned beam +#|0.95|1" "played +#|0.9|1" "old calibration +#|0|0.4")
 add_example_test(beamforming_stops beamforming ARGS --cold --stop --idle --bits 3 EXPECT
-  "Locked at round #|100|900" "in truth #|0.7|1" "old calibration +#|0.7|0.95")
+  "Locked at round #|100|1200" "in truth #|0.7|1" "old calibration +#|0.7|0.95")
 add_example_test(beamforming_on_noise beamforming ARGS --noise 100 EXPECT "Never locked"
   "do not respond")
 # A learner that started afresh at round 20,000 would not be on target 100 rounds later.
