@@ -153,11 +153,11 @@ class BeamModel {
     return std::pow((std::min)(wander_ / unit_, most_power), 2);
   }
 
-  /// Takes in the variance of a trend in so many readings. One step is no lasting unsteadiness, so
-  /// it grows by a limited factor.
-  void add_trend(double variance, double noise, double readings) {
+  /// Takes in the variance of a trend in so many readings, beside their `white` noise. One step is
+  /// no lasting unsteadiness, so it grows by a limited factor.
+  void add_trend(double variance, double white, double readings) {
     const double before = unsteadiness();
-    const double found = (std::min)(unseen_trend * variance, most_rise * (before + noise));
+    const double found = (std::min)(unseen_trend * variance, most_rise * (before + white));
     wander_ =
         unit_ * std::sqrt(before + (found - before) * (std::min)(0.5, readings / trend_memory));
   }
