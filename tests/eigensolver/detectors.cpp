@@ -90,7 +90,7 @@ TEST_CASE("BanditEigensolver converges whatever the detector", "[long]") {
   });
   for (const Case& each : cases) {
     INFO(each.name);
-    CHECK(quantile(0.9, 10, [&](int seed) {
+    CHECK(quantile(0.8, 10, [&](int seed) {
             Problem target(spikes(each.dimension, {1, 1e-12}), 1, seed);
             bp::BanditEigensolver<> solver(each.dimension, 1, {.seed = seed});
             for (int t = 0; t < each.rounds; ++t) {

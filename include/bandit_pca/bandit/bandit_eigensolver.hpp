@@ -259,8 +259,8 @@ class BanditEigensolver
     if (probe.entry == detail::PairProbe::repeat) return handover_.add_repeat(gain);
     if (stage_ == Stage::whole) {
       const auto prior = whole_.prior(probe);
-      // Entries that are read again for having been far would pass for a spell of far readings.
-      if (!(whole_.rereading() && held_.empty()) && !sound(probe, gain, prior)) return;
+      const bool excused = whole_.mimics_outage(probe) && held_.empty() && !detector().out();
+      if (!excused && !sound(probe, gain, prior)) return;
       whole_.learn(probe, gain, prior, guard_.screen(probe, gain, prior).residual);
     } else {
       const auto forecast = filter().forecast(probe);

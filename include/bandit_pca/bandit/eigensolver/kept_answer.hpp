@@ -52,7 +52,7 @@ class KeptAnswer {
     if (holds_) return;
     for (Index i = 0; i < vectors_.cols(); ++i)
       std::copy_n(column(i), vectors_.rows(), &vectors_(0, i));
-    error_ = error;
+    error_ = error < worthless ? error : worthless;
     sure_ = standing.trust == Trust::established && error < good;
     patience_ = patience * standing.now;
   }

@@ -76,8 +76,11 @@ class WholeMethod {
   [[nodiscard]] const Epoch<parts>& epoch() const { return epoch_; }
   /// Those that have ended.
   [[nodiscard]] std::int64_t epochs() const { return epochs_; }
-  /// Whether the first epoch has gone back to its doubtful entries.
-  [[nodiscard]] bool rereading() const { return epochs_ == 0 && extensions_ > 0; }
+  /// The first epoch has no forecast. So its repeats of a column would pass for a stuck detector,
+  /// and its second look at its outliers for a spell of them.
+  [[nodiscard]] bool mimics_outage(const PairProbe& probe) const {
+    return epochs_ == 0 && (probe.alone() || extensions_ > 0);
+  }
   /// From the lowest gain to the highest.
   [[nodiscard]] double range() const { return range_; }
   /// Of the first k columns, if the readings have established it.
