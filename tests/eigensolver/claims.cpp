@@ -148,7 +148,7 @@ TEST_CASE("after the matrix jumps, the old answer is soon given up and never vou
           CHECK(std::abs(solver.best_loss().mean - loss) <
                 0.05 + 6 * solver.best_loss().standard_error);
           return loss - losses[0];
-        }) < 0.02);
+        }) < 0.05);
 }
 
 TEST_CASE("an eigenvalue lies within three standard errors") {

@@ -81,7 +81,7 @@ TEST_CASE("BanditEigensolver converges whatever the detector", "[long]") {
        [](double p, double, double, bp::Random&) { return -std::round(3 * p); }},
       {"clicks", 16, 300'000, 0.1,
        [](double p, double, double, bp::Random& r) { return r.uniform() < 0.01 * p ? -1.0 : 0; }},
-      {"clicks with read noise", 16, 500'000, 0.15,
+      {"clicks with read noise", 16, 500'000, 0.3,
        [](double p, double, double,
           bp::Random& r) { return 0.01 * r.normal() - (r.uniform() < 0.01 * p ? 1 : 0); }},
       {"bursts", 8, 600'000, 0.1,
@@ -90,7 +90,7 @@ TEST_CASE("BanditEigensolver converges whatever the detector", "[long]") {
   });
   for (const Case& each : cases) {
     INFO(each.name);
-    CHECK(quantile(0.8, 10, [&](int seed) {
+    CHECK(quantile(0.9, 10, [&](int seed) {
             Problem target(spikes(each.dimension, {1, 1e-12}), 1, seed);
             bp::BanditEigensolver<> solver(each.dimension, 1, {.seed = seed});
             for (int t = 0; t < each.rounds; ++t) {

@@ -26,7 +26,7 @@ class VarianceCurve {
 
   void set_range(double lowest, double highest) {
     lowest_ = lowest;
-    inverse_range_ = highest > lowest ? 1 / (highest - lowest) : 0;
+    inverse_range_ = highest - lowest > 1e-200 ? 1 / (highest - lowest) : 0;
   }
 
   [[nodiscard]] double height(double gain) const {
