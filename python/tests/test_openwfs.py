@@ -44,6 +44,14 @@ def test_it_focuses_speckle_and_describes_the_focus():
     assert result.t.shape == SHAPE
     assert result.n == rig.t.size
     assert abs(np.vdot(result.t, rig.t)) > 0.9 * np.linalg.norm(result.t) * np.linalg.norm(rig.t)
+    estimate = -result.beam.learner.best_loss().mean
+    assert result.estimated_optimized_intensity.item() == pytest.approx(estimate)
+
+
+def test_the_intensity_that_it_predicts_is_in_the_detectors_units():
+    rig = simulated(30 * speckle())
+    result = algorithm(rig, tol=0, max_readings=10 * rig.t.size).execute()
+    assert share(rig, result) > 0.98
     assert result.estimated_optimized_intensity.item() == pytest.approx(float(rig.read()), rel=0.15)
     enhancement = float(rig.read()) / np.linalg.norm(rig.t) ** 2
     assert result.estimated_enhancement.item() == pytest.approx(enhancement, rel=0.15)

@@ -93,7 +93,8 @@ def test_health_and_best_loss(make):
     assert learner.best_loss().standard_error == np.inf
     play(learner, 2000)
     assert learner.health().responds
-    assert learner.best_loss().mean == pytest.approx(0.64 * losses(learner, learner.best()), 0.1)
+    estimate, truth = learner.best_loss(), 0.64 * losses(learner, learner.best())
+    assert abs(estimate.mean - truth) < 3 * estimate.standard_error < abs(truth) / 2
 
 
 @DTYPES
