@@ -30,7 +30,7 @@ template <AskTellLearner L>
 Probes<L> ask_many(L& learner, Index count) {
   // At the limit only the learner knows whether to refuse, or to let lost tickets expire.
   const bool has_room =
-      count >= 0 && count <= max_in_flight - static_cast<Index>(learner.in_flight());
+      count >= 0 && count <= static_cast<Index>(max_in_flight - learner.in_flight());
   std::vector<typename L::Probe> probes;
   if (!has_room) probes = learner.ask(count);
   try {

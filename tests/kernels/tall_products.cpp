@@ -47,8 +47,8 @@ TEMPLATE_TEST_CASE("The panel products match plain ones", "", double, ComplexDou
   for (Index d = 1; d < 70; ++d) {
     // Some sums are longer than a panel is deep.
     const Index n = d % 9 == 0 ? 300 + d : 1 + random.index(20);
-    const auto narrow = d % 4 == 0 ? std::optional(10.0) : std::nullopt;
-    const double allowed = narrow ? 1e-3 : 1e-11;
+    const double narrow = d % 4 == 0 ? 10 : 0;
+    const double allowed = narrow > 0 ? 1e-3 : 1e-11;
     CAPTURE(d, n);
     const auto x = random.normal_matrix<TestType>(d, n);
     const bp::Matrix<TestType> adjoint = x.adjoint();

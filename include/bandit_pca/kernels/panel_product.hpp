@@ -179,7 +179,8 @@ requires std::same_as<Scalar, DoubleOf<Scalar>>
 class PanelProduct {
  public:
   using Operand = Eigen::Ref<const Matrix<Scalar>>;
-  using Narrow = std::optional<double>;
+  /// 0 asks for double precision.
+  using Narrow = double;
 
   /// Longer sums pass over the result less often, and shorter ones stay in the nearer caches.
   static constexpr Index depth = 256 / real_parts<Scalar>;
@@ -251,8 +252,7 @@ class PanelProduct {
 
   template <std::invocable<float, double> Work>
   static void in_precision(Narrow narrow, const Work& work) {
-    const double unit = narrow.value_or(0);
-    unit > 1e-140 ? work(0.0F, unit) : work(0.0, 1.0);
+    narrow > 1e-140 ? work(0.0F, narrow) : work(0.0, 1.0);
   }
 
   Vector<unsigned char> left_;

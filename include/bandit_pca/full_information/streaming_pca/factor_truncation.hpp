@@ -41,8 +41,7 @@ class FactorTruncation {
   /// Given a `narrow`, `float` resolves what is new. It is used if the answer `is_narrow`, or once
   /// the cuts have passed their allowance, and so are far larger than its rounding.
   Index truncate(Matrix<Scalar>& factor, Index kept, Index size, Narrow narrow, bool is_narrow) {
-    if (!is_narrow && error_ <= allowed_error * squared_length(factor.col(rank_ - 1)))
-      narrow.reset();
+    if (!is_narrow && error_ <= allowed_error * squared_length(factor.col(rank_ - 1))) narrow = 0;
     const auto columns = factor.leftCols(size);
     auto gram = solver_.start(size);
     product_.add_gram(columns, gram, kept, narrow);

@@ -59,7 +59,7 @@ class StreamScatter {
     if (size_ < full_size()) return;
     const Narrow narrow = admit_waiting();
     if (exact_) {
-      product_.add_outer(waiting(), lower_, narrow_ ? narrow : std::nullopt);
+      product_.add_outer(waiting(), lower_, narrow_ ? narrow : 0);
     } else {
       kept_ = truncation_.truncate(factor_, kept_, size_, narrow, narrow_);
     }
@@ -229,9 +229,8 @@ class StreamScatter {
     trace_ += energy.total;
     const double kth = kept_ >= rank() ? squared_length(factor_.col(rank() - 1)) : 0;
     const double least = (std::max)(kth, pivots_.least_energy());
-    if (exact_ ? energy.row > narrow_row_range * least : energy.total > narrow_range * least) {
-      return std::nullopt;
-    }
+    if (exact_ ? energy.row > narrow_row_range * least : energy.total > narrow_range * least)
+      return 0;
     return std::sqrt(exact_ ? energy.row : trace_);
   }
 
