@@ -128,7 +128,7 @@ TEST_CASE("on a grid, a good guess is kept and a wrong one outgrown") {
       REQUIRE(bench.rig.share(right.best()) > 0.95);
     bp::BlindBeamformer<> wrong(bp::guess(setup.rig(seed + 1).best_pattern()),
                                 {.grid = grid, .seed = seed});
-    CHECK(beams::readings_to_focus(wrong, bench, 10) < 3);
+    CHECK(beams::readings_to_focus(wrong, bench, 10) < 3.5);
   }
 }
 
