@@ -182,7 +182,7 @@ TEST_CASE("a ceiling is where the brightest readings pile up, until one passes i
     block.resize(block.issued = block.ended = std::ssize(powers));
     for (Index k = 0; k < block.size(); ++k) block.losses[k] = '0' - powers[k];
     std::fill(block.answered.begin(), block.answered.end(), 1);
-    return ceiling.screen(block);
+    return ceiling.screen(block, true);
   };
   CHECK(saturated("0102101220112001") == 0);
   CHECK(saturated("7377517727764707") == 9);

@@ -5,6 +5,7 @@
 #include <bandit_pca/bandit/beamformer/joint_fit.hpp>
 #include <bandit_pca/bandit/beamformer/open_blocks.hpp>
 #include <bandit_pca/bandit/beamformer/planner.hpp>
+#include <bandit_pca/bandit/beamformer/trial_findings.hpp>
 #include <bandit_pca/bandit/beamformer/trial_schedule.hpp>
 #include <bandit_pca/bandit/start.hpp>
 #include <bandit_pca/core/saved_state.hpp>
@@ -43,8 +44,7 @@ struct BeamProbe {
 ///
 /// It keeps a Gaussian belief about each gain gₖ. A block of readings toggles the elements with
 /// most to gain between two settings, each by its own Hadamard column. On a grid, plane waves are
-/// learned first. It has evidence but no
-/// theorem: docs/beamformer.md gives the method.
+/// learned first. It has evidence but no theorem: docs/beamformer.md gives the method.
 template <ComplexScalar S = std::complex<double>>
 class BlindBeamformer
     : public detail::Saveable<BlindBeamformer<S>>,
@@ -220,21 +220,29 @@ class BlindBeamformer
   }
 
   [[gnu::noinline]] void end_trial() {
-    const bool contradicted = trial_.contradicts(hardware_, model_);
-    const bool lit = model_.add_response(trial_.response(model_));
-    trial_.measure_noise(model_);
-    if (lit && model_.direct == 0.0) model_.level.add_dark(trial_.dark_reading(model_));
+    detail::TrialFindings found(trial_, model_);
+    const bool proven = model_.response.alarm();
+    const bool contradicted = found.contradicts(hardware_);
+    const bool lit = model_.add_response(found.response());
+    // An outage says nothing of the model.
+    if (!lit && model_.detector.out()) return trial_.cancel();
+    const bool misled = !proven && found.hidden_by_noise();
+    found.measure_noise();
+    if (lit && model_.direct == 0.0 && found.measure_dark()) early_.close();
+    const bool capped = lit && found.measure_slope();
     if (trial_.kind() == Trial::Kind::duel) {
-      if (lit) keeper_.add_duel(hardware_, model_, trial_.lead(model_));
+      if (lit) keeper_.add_duel(hardware_, model_, found.lead());
     } else if (trial_.kind() == Trial::Kind::opposite) {
-      if (trial_.shows_direct_path(model_)) schedule_.ask_for_sweep();
-    } else if (const auto path = trial_.direct_path(model_)) {
+      if (found.shows_direct_path()) schedule_.ask_for_sweep();
+    } else if (const auto path = found.direct_path()) {
       if (path->field != 0.0 || model_.direct != 0.0)
         blocks_.rescale(model_.set_direct(path->field, path->calibration, path->dark));
       model_.find_frame(hardware_, planner_.common_phase());
     }
     trial_.cancel();
-    if (contradicted && !schedule_.sweep_due()) start_again();
+    if (lit && !contradicted && !keeper_.inherited())
+      keeper_.offer(model_, model_.error(hardware_));
+    if ((contradicted || misled || capped) && !schedule_.sweep_due()) start_again();
   }
 
   [[gnu::noinline]] void begin_block() {
@@ -262,7 +270,8 @@ class BlindBeamformer
       if (trial_.end(place.probe, loss)) end_trial();
       return;
     }
-    if (loss) early_.add_loss(place.probe, *loss);
+    if (loss)
+      early_.add_loss(place.probe, *loss, hardware_.corners() == 2 || model_.ceiling.loss());
     if (Block* complete = blocks_.end(place, loss)) close(*complete);
   }
 
@@ -274,7 +283,7 @@ class BlindBeamformer
 
   void learn(Block& block) {
     block.open = false;
-    if (!decoder_.decode(block, model_, blocks_.deep())) return start_again();
+    if (!decoder_.decode(block, model_)) return start_again();
     for (Index place = 0; early_.complete() && place < block.issued; ++place) {
       if (!decoder_.sound(place)) early_.drop(block.first_probe + place);
     }
@@ -327,7 +336,7 @@ class BlindBeamformer
     bool plain = true;
     for (const Block& block : blocks_.all()) {
       if (block.open && !block.warm_up)
-        plain = decoder.decode(block, model, blocks_.deep()) && decoder.all_sound() && plain;
+        plain = decoder.decode(block, model) && decoder.all_sound() && plain;
     }
     if (plain && early_.complete()) detail::JointFit(dimension()).refine(early_, model);
     return model;

@@ -4,6 +4,7 @@
 #include <array>
 #include <bandit_pca/core/archive.hpp>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace bandit_pca::detail {
@@ -24,11 +25,13 @@ class Changes {
       : last_(reading), step_(step), jump_(jump), largest_(jump) {}
 
   /// Returns whether the reading stood still: it changed far less than is usual, or not at all.
-  /// One that is not `trusted` teaches nothing.
-  EIGEN_ALWAYS_INLINE bool add(double reading, double deviation, bool trusted) {
+  /// One that is not `trusted` teaches nothing. See `Expected` for the `variation`.
+  EIGEN_ALWAYS_INLINE bool add(double reading, double deviation, bool trusted,
+                               double variation = (std::numeric_limits<double>::max)()) {
     const double change = std::abs(reading - std::exchange(last_, reading));
     if (change <= usual_ / fine || !trusted || count_ < 3 || change > far_rung * largest_)
-      return add_unusual(change, deviation, trusted);
+      return add_unusual(change, deviation, trusted) &&
+             (std::max)(fine * change, 4 * step_) < variation;
     learn(change);
     return false;
   }

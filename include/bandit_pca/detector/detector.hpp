@@ -34,7 +34,7 @@ class Detector {
   static constexpr int most_held = 31;
 
   EIGEN_ALWAYS_INLINE Verdict check(double reading, const Expected& expected) {
-    const bool still = changes_.add(reading, expected.deviation, !out());
+    const bool still = changes_.add(reading, expected.deviation, !out(), expected.variation);
     const double residual = reading - expected.loss;
     response_.add(reading, expected);
     if (++unreviewed_ >= period_ || watching_ || still || reading <= lowest_ ||

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 namespace bandit_pca::detail {
 
 /// What a learner expected of a reading.
@@ -7,6 +9,8 @@ struct Expected {
   double loss = 0;
   /// Of the residual. Learn it from what `Detector::screen` returns.
   double deviation = 0;
+  /// How far neighbouring readings should differ, where the probes are nearly alike.
+  double variation = (std::numeric_limits<double>::max)();
   /// The part of `loss` that is due to a choice made at random. What follows from the order of the
   /// probes could as well be learned from readings that are a frame late.
   double excess = 0;

@@ -162,6 +162,13 @@ class BeamModel {
         unit_ * std::sqrt(before + (found - before) * (std::min)(0.5, readings / trend_memory));
   }
 
+  /// Whether a noise law that is too high would do harm, and show. Rare counts leave many readings
+  /// quiet by right.
+  [[nodiscard]] bool noise_matters(double variance, double light) const {
+    const double deviation = std::sqrt(variance);
+    return deviation > harmless_noise * light && detector.changes().analogue(deviation);
+  }
+
   [[nodiscard]] Health health() const {
     Health now = detector.health();
     now.responds = response.alarm() && !detector.out();
@@ -293,6 +300,8 @@ class BeamModel {
   static constexpr double trend_memory = 128;
   /// In spreads of a new warm-up. More is slower to follow a gain that has fallen.
   static constexpr double most_wander = 10;
+  /// Of the light. Lower starts again on rigs with next to no noise.
+  static constexpr double harmless_noise = 0.05;
   /// The share of the amplitude that a quarter turn of the frame must gain.
   static constexpr double inertia = 2e-3;
   /// In spreads of the warm-up.

@@ -22,6 +22,8 @@ class Ceiling {
   /// How many readings were at a ceiling.
   [[nodiscard]] std::int64_t saturated() const { return saturated_; }
 
+  [[nodiscard]] bool saturates(double loss) const { return loss_ && loss <= *loss_ + width_; }
+
   /// A reading beyond the ceiling shows that there is none.
   void add(double loss) {
     if (loss_ && loss < *loss_ - 2 * width_) clear();
@@ -43,8 +45,9 @@ class Ceiling {
   }
 
   /// Tells how many of a block's readings are saturated. Noise and counts thin out towards the
-  /// brightest reading, and saturated ones pile up there.
-  Index screen(const Block& block) {
+  /// brightest reading, and saturated ones pile up there. So do all, unless the detector is `fine`
+  /// beside what the toggles do.
+  Index screen(const Block& block, bool fine) {
     std::array<double, 2> least{2 * max_loss, 2 * max_loss};
     std::array<Index, 2> count{};
     for (Index place = 0; place < block.issued; ++place) {
@@ -59,13 +62,13 @@ class Ceiling {
       for (int k = 0; k < 2; ++k) count[k] += static_cast<Index>(loss == least[k]);
     }
     add(least[0]);
-    if (block.toggles() > 0 && count[0] > pile * (count[1] + 1)) {
+    if (fine && block.toggles() > 0 && count[0] > pile * (count[1] + 1)) {
       loss_ = least[0];
       width_ = 0;
     }
     Index saturated = 0;
     for (Index place = 0; loss_ && place < block.issued; ++place)
-      saturated += static_cast<Index>(block.loss(place).value_or(4 * max_loss) <= *loss_ + width_);
+      saturated += static_cast<Index>(saturates(block.loss(place).value_or(4 * max_loss)));
     headroom_ = std::clamp(headroom_ * (spoils(saturated, block) ? 1 / step : std::sqrt(step)),
                            least_headroom, 1.0);
     saturated_ += saturated;

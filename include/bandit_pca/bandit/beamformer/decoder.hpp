@@ -24,17 +24,22 @@ class Decoder {
 
   /// Teaches `model` the block, which may lack readings. Returns false, with the gains untouched,
   /// if the rig is no longer the one that the model knows.
-  /// A `blind` block was laid out before the blocks ahead of it were read.
-  bool decode(const Block& block, BeamModel& model, bool blind) {
+  bool decode(const Block& block, BeamModel& model) {
     Pass pass{&block, &model, phasor(block.reference + model.direct)};
     sound_.assign(block.answered.begin(), block.answered.end());
     rows_.resize(block.issued);
     for (Index place = 0; place < block.issued; ++place) rows_[place] = block.row(place);
-    all_sound_ = !Ceiling::spoils(model.ceiling.screen(block), block);
-    if (!all_sound_ || !take_first_readings(pass)) return !model.ceiling.give_up();
+    all_sound_ = take_first_readings(pass);
+    if (!all_sound_) return true;
     predict(pass);
+    const bool fine = model.detector.changes().step() < scatter(pass);
+    all_sound_ = !Ceiling::spoils(model.ceiling.screen(block, fine), block);
+    if (!all_sound_) {
+      leave_out_stuck(block, model.ceiling);
+      return !model.ceiling.give_up();
+    }
     if (at_ceiling(pass)) return true;
-    if (!check(pass, blind)) return false;
+    if (!check(pass)) return false;
     if (!all_sound_ && !take_first_readings(pass)) return true;
     if (!screen(pass)) return false;
     if (pass.used < least_readings) return true;
@@ -66,11 +71,9 @@ class Decoder {
   /// The share of the noise law that counts against an outlier, as outliers swell that law. Less
   /// drops more of them, and more sound readings.
   static constexpr double trusted_noise = 0.25;
-  /// Of the light. Lower starts again on rigs with next to no noise.
-  static constexpr double harmless_noise = 0.02;
-  /// In deviations: how much brighter than was believed a blind block may be, while the beliefs
-  /// have not been borne out. Lower starts a long sequence again and again.
-  static constexpr double blind_rise = 500;
+  /// Of the light: how far a block's level may always be off. Less starts again on rigs with next
+  /// to no noise.
+  static constexpr double level_doubt = 0.02;
   /// In empty columns: the weight of the noise law against one block's own noise.
   static constexpr double curve_weight = 4;
 
@@ -173,16 +176,21 @@ class Decoder {
     return 4 * light * pass.along + pass.toggles.crosstalk();
   }
 
+  /// The deviation of the block's readings about their level and the toggles' believed part.
+  static double scatter(const Pass& pass) {
+    const double light = pass.amplitude * pass.amplitude;
+    return std::sqrt(signal_variance(pass, light) +
+                     pass.model->noise.variance(light + pass.toggles.known + pass.toggles.unknown));
+  }
+
   /// Finds a ceiling whose readings differ, as noise is added after it.
   bool at_ceiling(const Pass& pass) {
     BeamModel& model = *pass.model;
-    const double light = pass.amplitude * pass.amplitude;
     if (pass.sampled <= sample / 2 || model.ceiling.loss() || !model.response.alarm() ||
         model.slope.exponent() > 0)
       return false;
     const double deviation = spread(pass.powers, pass.centre, pass.sampled);
-    if (!model.record.flattened(pass.centre, deviation * deviation,
-                                signal_variance(pass, light) + model.noise.variance(light)))
+    if (!model.record.flattened(pass.centre, deviation * deviation, std::pow(scatter(pass), 2)))
       return false;
     model.set_ceiling(pass.centre, deviation, std::count(sound_.begin(), sound_.end(), 1));
     leave_out(0, pass.block->issued);
@@ -191,36 +199,43 @@ class Decoder {
 
   /// Leaves out the readings of an outage. They are held against the level that was expected, and
   /// not the block's own. Returns false if the outage has lasted too long to be one.
-  bool check(const Pass& pass, bool blind) {
+  bool check(const Pass& pass) {
     const Block& block = *pass.block;
     BeamModel& model = *pass.model;
     const Power level = model.level.predict(pass.reference);
     const double light = pass.amplitude * pass.amplitude;
-    const double deviation =
-        std::sqrt(level.variance + model.unsteadiness() + signal_variance(pass, light) +
-                  model.noise.variance(light + pass.toggles.known + pass.toggles.unknown));
+    const double varying = scatter(pass);
+    const double deviation = std::sqrt(level.variance + model.unsteadiness() + varying * varying +
+                                       std::pow(level_doubt * light, 2));
     if (!is_finite(deviation) || deviation > 1e25) return false;
-    const double rise = blind && !model.level.borne_out() ? blind_rise * deviation : 0;
     Index held = 0;
     for (Index place = 0; place < block.issued; ++place) {
       if (!sound(place)) continue;
-      const double expected = level.mean + pass.toggles.unknown + predicted(pass, rows_[place]);
       const double power = model.power_of(block.losses[place]);
+      const double expected = level.mean + pass.toggles.unknown + predicted(pass, rows_[place]);
       const auto verdict = model.detector.check(
-          -power,
-          {.loss = -expected, .deviation = deviation, .doubt = power > expected ? rise : 0});
+          -power, {.loss = -expected, .deviation = deviation, .variation = varying});
       if (verdict == Detector::Verdict::recalibrate) return false;
       if (verdict == Detector::Verdict::hold) continue;
       if (verdict == Detector::Verdict::skip) leave_out(held, place + 1);
       held = place + 1;
     }
-    if (model.detector.out()) leave_out(held, block.issued);
+    // The block cannot wait for those that are still held to be settled.
+    if (model.detector.out() || model.detector.held() > 1) leave_out(held, block.issued);
     return true;
   }
 
   void leave_out(Index first, Index end) {
     std::fill(sound_.begin() + first, sound_.begin() + end, 0);
     all_sound_ = false;
+  }
+
+  /// A detector that is stuck looks saturated, so a reading counts only after one that is not.
+  void leave_out_stuck(const Block& block, const Ceiling& ceiling) {
+    for (Index place = 0; place < block.issued; ++place) {
+      const std::optional<double> before = place > 0 ? block.loss(place - 1) : std::nullopt;
+      if (!before || ceiling.saturates(*before)) sound_[place] = 0;
+    }
   }
 
   /// Drops the glitches, and keeps the other residuals in `work_`, in the order of play. Returns
@@ -286,13 +301,9 @@ class Decoder {
     walsh_transform(signals_.data(), block.size());
   }
 
-  /// A noise law that is too high does no harm while it is small beside the light, and rare counts
-  /// leave whole blocks quiet by right.
   static bool too_quiet(const Pass& pass) {
     BeamModel& model = *pass.model;
-    const double deviation = std::sqrt(pass.noise);
-    return deviation > harmless_noise * (pass.level - model.level.dark()) &&
-           model.detector.changes().analogue(deviation) &&
+    return model.noise_matters(pass.noise, pass.level - model.level.dark()) &&
            model.record.too_quiet(pass.variance / pass.noise, pass.used);
   }
 

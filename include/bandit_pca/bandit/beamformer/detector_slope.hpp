@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bandit_pca/bandit/beamformer/drift_rate.hpp>
+#include <bandit_pca/bandit/beamformer/light_level.hpp>
 
 namespace bandit_pca::detail {
 
@@ -8,7 +9,8 @@ namespace bandit_pca::detail {
 /// reads.
 ///
 /// The exponent is 0 for a linear detector, ¼ for two-photon feedback, and negative towards
-/// saturation. It shows in how the signals of gains not yet measured grow from block to block.
+/// saturation. It shows in how the signals of gains not yet measured grow from block to block,
+/// and in trials.
 class DetectorSlope {
  public:
   [[nodiscard]] double exponent() const { return exponent_; }
@@ -36,13 +38,29 @@ class DetectorSlope {
     information_ += found.information;
     height_ += exponent_ * share * x;
     centre_ += share * x;
-    const bool bent = products_ * products_ > significance * squares_;
-    exponent_ = bent ? std::clamp(products_ / squares_, -0.5, 0.4) : 0;
+    refit();
+  }
+
+  /// Takes in that readings go as this power `n` of the light. At this brightness, where that was
+  /// seen, the slope stays as it is.
+  void add_law(double brightness, Power n) {
+    const double exponent = (n.mean - 1) / (2 * (std::max)(n.mean, 1.0));
+    const double variance = n.variance / 4;
+    const double before = exponent_;
+    products_ += exponent / variance;
+    squares_ += 1 / variance;
+    refit();
+    height_ += (before - exponent_) * away(brightness);
   }
 
  private:
   /// In variances. Lower finds a power law sooner, and sees more where there is none.
-  static constexpr double significance = 4;
+  static constexpr double significance = 9;
+
+  void refit() {
+    const bool bent = products_ * products_ > significance * squares_;
+    exponent_ = bent ? std::clamp(products_ / squares_, -0.5, 0.4) : 0;
+  }
 
   [[nodiscard]] double away(double brightness) const {
     return std::log((std::max)(brightness, 1e-30)) - centre_;

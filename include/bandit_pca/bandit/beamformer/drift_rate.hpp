@@ -21,7 +21,7 @@ struct Score {
 
 /// Estimates 1/τ, the rate at which the gains lose their correlation with their past.
 ///
-/// Beside the filter runs a *hasty* one, which forgets faster. How much better or worse that one
+/// Beside the filter runs a second one, of *short memory*. How much better or worse that one
 /// predicts each measurement is a finite difference for the score of the rate, and a Kalman filter
 /// on the rate takes it in.
 class DriftRate {
@@ -32,32 +32,35 @@ class DriftRate {
 
   /// The estimate, shrunk to 0 unless it is significant.
   [[nodiscard]] double rate() const {
-    return (std::max)(0.0, estimate_ - significance * variance_ / (estimate_ + 1e-100));
+    const double needed = significance * (1 + few_elements / elements_);
+    return (std::max)(0.0, estimate_ - needed * variance_ / (estimate_ + 1e-100));
   }
-  [[nodiscard]] double hasty_rate() const { return rate() + haste_; }
+  [[nodiscard]] double short_memory_rate() const { return rate() + margin_; }
 
-  /// For a parameter that is 0 at the filter and 1 at the hasty one.
+  /// For a parameter that is 0 at the filter and 1 at the second one.
   void add(Score more) { found_ += more; }
 
   /// Takes in what was added in these rounds.
   void refit(double rounds) {
     age_ += rounds;
     variance_ += scale() * scale() * (std::min)(1.0, wander * rounds * scale());
-    if (found_.information > 1e-30 && haste_ > 0) {
-      const double miss = rate() + haste_ * found_.score / found_.information - estimate_;
-      const double error = haste_ * haste_ / found_.information;
+    if (found_.information > 1e-30 && margin_ > 0) {
+      const double miss = rate() + margin_ * found_.score / found_.information - estimate_;
+      const double error = margin_ * margin_ / found_.information;
       watch_for_change(miss, 1 / (error + variance_ + 1e-100), rounds);
       const double gain = variance_ / (variance_ + error + 1e-100);
       estimate_ = std::clamp(estimate_ + gain * miss, 0.0, fastest / elements_);
       variance_ *= 1 - gain;
     }
     found_ = {};
-    haste_ = scale() - rate() / 2;
+    margin_ = scale() - rate() / 2;
   }
 
  private:
   /// In variances. Higher spares a steady rig, and is slower to follow a faint drift.
   static constexpr double significance = 4;
+  /// So few need twice that, as they share the error of their reference.
+  static constexpr double few_elements = 25;
   /// The rate's own relative variance grows by this in one τ.
   static constexpr double wander = 0.05;
   /// A drift that loses less than this over all the readings so far is as good as none.
@@ -82,15 +85,15 @@ class DriftRate {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(estimate_, variance_, haste_, age_);
+    archive(estimate_, variance_, margin_, age_);
     archive.working([&] { archive(found_, misses_, weights_, misses_variance_); });
-    archive.require(estimate_ >= 0 && variance_ >= 0 && haste_ >= 0 && age_ >= 0);
+    archive.require(estimate_ >= 0 && variance_ >= 0 && margin_ >= 0 && age_ >= 0);
   }
 
   double elements_;
   double estimate_ = 0;
   double variance_ = 0;
-  double haste_ = 0;
+  double margin_ = 0;
   double age_ = 0;
   Score found_;
   /// Recent misses of the estimate, summed by weight.

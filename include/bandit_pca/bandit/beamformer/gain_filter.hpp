@@ -67,15 +67,15 @@ class GainFilter {
     const double excess = (std::min)(surprise * surprise * inverse, outlying) - 1;
 
     // A surprise's size tells of drift only as far as it is not noise, whose level is uncertain.
-    const Belief hasty = element.hasty.belief(start);
-    const double shift = times(found.probe, hasty.mean - belief.mean).real();
-    const double widening = (hasty.variance_of(found.probe) - own) * inverse;
+    const Belief recent = element.recent.belief(start);
+    const double shift = times(found.probe, recent.mean - belief.mean).real();
+    const double widening = (recent.variance_of(found.probe) - own) * inverse;
     drift_.add({surprise * shift * inverse + signal_share * widening * excess / 2,
                 shift * shift * inverse + signal_share * widening * widening / 2});
 
     const double precision = 1 / (found.variance + unmeasured / most_precision);
     const double most = most_precision / start.variance;
-    for (Evidence* evidence : {&element.evidence, &element.hasty}) {
+    for (Evidence* evidence : {&element.evidence, &element.recent}) {
       evidence->add(found.probe, found.value, precision);
       evidence->limit(most);
     }
@@ -87,7 +87,7 @@ class GainFilter {
   /// seemed a drift was then the error of the fits before.
   void replace(Index k, const Belief& belief) {
     elements_[k].evidence.explain(belief, prior(k));
-    elements_[k].hasty = elements_[k].evidence;
+    elements_[k].recent = elements_[k].evidence;
     drift_ = DriftRate(dimension());
   }
 
@@ -104,7 +104,7 @@ class GainFilter {
     if (2 * known > std::sqrt(unknown)) return;
     for (Element& element : elements_) {
       const double value = random.phase<double>().sign() * std::sqrt(unknown);
-      for (Evidence* evidence : {&element.evidence, &element.hasty})
+      for (Evidence* evidence : {&element.evidence, &element.recent})
         evidence->add(probe, value, 1 / unknown);
     }
   }
@@ -115,7 +115,7 @@ class GainFilter {
     variance_ = std::clamp(variance_ * factor * factor, 1e-12 / size(), 1e12);
     for (Element& element : elements_) {
       element.evidence.rescale(factor);
-      element.hasty.rescale(factor);
+      element.recent.rescale(factor);
     }
   }
 
@@ -139,13 +139,14 @@ class GainFilter {
 
   struct Element {
     Evidence evidence{};
-    Evidence hasty{};
+    /// See `DriftRate`.
+    Evidence recent{};
     std::complex<float> direction;
     /// Of its prior variance, over the common one.
     float scale = 1;
 
     void fields(Archive& archive) {
-      archive(evidence, hasty, direction, scale);
+      archive(evidence, recent, direction, scale);
       archive.require(scale > 0);
     }
   };
@@ -164,11 +165,11 @@ class GainFilter {
 
   void fade(double rounds) {
     const double kept = std::exp(-drift_.rate() * rounds);
-    const double hasty_kept = std::exp(-drift_.hasty_rate() * rounds);
+    const double recent_kept = std::exp(-drift_.short_memory_rate() * rounds);
     for (Element& element : elements_) {
       const double long_run = variance_ * element.scale + mean_ * mean_ / 2;
       if (kept < 1) element.evidence.fade(kept, long_run);
-      element.hasty.fade(hasty_kept, long_run);
+      element.recent.fade(recent_kept, long_run);
     }
     variance_ += (1 - kept * kept) * mean_ * mean_ / 2;
     mean_ = mean_ > 1e-30 ? kept * mean_ : 0;

@@ -2,73 +2,9 @@
 
 #include <Eigen/Cholesky>
 #include <bandit_pca/bandit/beamformer/beam_model.hpp>
+#include <bandit_pca/bandit/beamformer/early_readings.hpp>
 
 namespace bandit_pca::detail {
-
-/// The first patterns and readings of a small array, from its warm-up on.
-class EarlyReadings {
- public:
-  /// `JointFit` takes O(d³), and gains less the larger d is.
-  static constexpr Index most_elements = 64;
-
-  explicit EarlyReadings(Index dimension)
-      : patterns_(dimension <= most_elements ? dimension : 0,
-                  dimension <= most_elements ? (std::min<Index>)(8 * dimension + 16, 256) : 0),
-        losses_(patterns_.cols()) {
-    patterns_.setZero();
-  }
-
-  void restart(std::int64_t first_probe) {
-    first_probe_ = first_probe;
-    complete_ = patterns_.size() > 0;
-    patterns_.setZero();
-    std::fill(losses_.begin(), losses_.end(), std::nullopt);
-  }
-
-  template <ComplexScalar Scalar>
-  void add_pattern(std::int64_t probe, const Vector<Scalar>& pattern, double scale) {
-    if (!holds(probe)) return;
-    for (Index k = 0; k < pattern.size(); ++k)
-      patterns_(k, probe - first_probe_) = std::complex<float>(Complex(pattern[k]) / scale);
-  }
-
-  void add_loss(std::int64_t probe, double loss) {
-    if (holds(probe)) {
-      losses_[probe - first_probe_] = loss;
-    } else if (probe >= first_probe_) {
-      complete_ = false;
-    }
-  }
-
-  void drop(std::int64_t probe) {
-    if (holds(probe)) losses_[probe - first_probe_].reset();
-  }
-
-  /// Whether these are all the readings since the warm-up.
-  [[nodiscard]] bool complete() const { return complete_; }
-  [[nodiscard]] Index size() const { return patterns_.cols(); }
-  [[nodiscard]] Complex setting(Index k, Index probe) const { return Complex(patterns_(k, probe)); }
-  [[nodiscard]] std::optional<double> loss(Index probe) const { return losses_[probe]; }
-
- private:
-  [[nodiscard]] bool holds(std::int64_t probe) const {
-    return complete_ && probe >= first_probe_ && probe - first_probe_ < size();
-  }
-
-  friend class Archive;
-  void fields(Archive& archive) {
-    archive(first_probe_, complete_);
-    archive.require(is_count(first_probe_) && (!complete_ || size() > 0));
-    if (!complete_) return;
-    archive(patterns_);
-    for (std::optional<double>& loss : losses_) archive(loss);
-  }
-
-  Matrix<std::complex<float>> patterns_;
-  std::vector<std::optional<double>> losses_;
-  std::int64_t first_probe_ = 0;
-  bool complete_ = false;
-};
 
 /// Fits the gains, the dark level and the source's fading to all of `EarlyReadings` at once, by
 /// Gauss–Newton steps.
@@ -86,9 +22,7 @@ class JointFit {
 
   /// Replaces the model's evidence, if the readings are all that it has and its rig seems plain.
   void refine(const EarlyReadings& readings, BeamModel& model) {
-    if (!readings.complete() || model.slope.exponent() != 0 || model.gains.drift() > 0 ||
-        model.ceiling.loss())
-      return;
+    if (!readings.complete() || model.slope.exponent() != 0 || model.gains.drift() > 0) return;
     for (Index k = 0; k < elements(); ++k) beliefs_[k] = model.gains.belief(k);
     dark_ = {model.level.dark(), 0};
     fading_ = 0;
@@ -161,6 +95,15 @@ class JointFit {
     precision_.selfadjointView<Eigen::Lower>().rankUpdate(slopes_.leftCols(count), weight);
   }
 
+  /// The residual that has the same score and information as a reading that is only a lower bound.
+  static Power as_bound(Power miss) {
+    const double deviation = std::sqrt(miss.variance);
+    const double z = std::clamp(miss.mean / deviation, -5.0, 25.0);
+    const double hazard =
+        std::sqrt(2 / std::numbers::pi) * std::exp(-z * z / 2) / std::erfc(z / std::numbers::sqrt2);
+    return {deviation / (hazard - z), miss.variance / (hazard * (hazard - z))};
+  }
+
   /// The unknown part of a pattern's field adds its mean power to the reading, and its square to
   /// the noise.
   void linearise(const EarlyReadings& readings, const BeamModel& model) {
@@ -181,9 +124,10 @@ class JointFit {
       const double source = std::exp(fading_ * age);
       unknown *= source;
       const double light = source * squared(field) + unknown;
-      const double variance =
-          model.noise.variance(light) + model.unsteadiness() + unknown * unknown + 1e-5 * light;
-      const double residual = model.power_of(*loss) - light - dark_.mean;
+      const Power miss{
+          model.power_of(*loss) - light - dark_.mean,
+          model.noise.variance(light) + model.unsteadiness() + unknown * unknown + 1e-5 * light};
+      const auto [residual, variance] = model.ceiling.saturates(*loss) ? as_bound(miss) : miss;
       const double surprise = residual * residual / (variance + 2 * squared(field) * unknown);
       ++used_;
       misfit_ += (std::min)(surprise, outlying);

@@ -25,10 +25,11 @@ class Keeper {
   /// soon, so its claim must last before it counts.
   [[nodiscard]] double least_error() const { return least_error_; }
 
-  /// Whether the model's pattern is the best one. A model that has just started must first be
-  /// seen to respond, and be as sure as the one before it.
+  /// Whether the model's pattern is the best one. A model that has just started must be as sure as
+  /// the one before it, and be seen to respond if that was.
   [[nodiscard]] bool admits(const Hardware& hardware, const BeamModel& model) const {
-    if (inherited_ && (!model.response.alarm() || error_of(hardware, model) > error_)) return false;
+    const bool proven = model.response.alarm() || error_ > unproven_error;
+    if (inherited_ && (!proven || error_of(hardware, model) > error_)) return false;
     const double least_share = 1 - reach * error_ - (inherited_ ? 0 : margin);
     return least_share <= 0 || kept_.share_of(hardware, model) >= least_share;
   }
@@ -60,9 +61,17 @@ class Keeper {
     age_ += std::exchange(unreviewed_, 0);
     least_error_ = (std::max)(least_error_ * std::pow(before / (age_ + elements / 4), steepest),
                               few_readings / (age_ + few_readings));
-    least_error_ = error_of(hardware, model);
+    const double error = model.error(hardware);
+    least_error_ = (std::max)(least_error_, error);
     disputed_ = !admits(hardware, model);
-    if (!disputed_ && model.response.alarm() && least_error_ <= error_) keep(model, least_error_);
+    offer(model, error);
+  }
+
+  /// Keeps the model's answer, if its `error` makes it the surest.
+  void offer(const BeamModel& model, double error) {
+    error = (std::max)(error, guarded * least_error_);
+    const bool credible = model.response.alarm() || (!inherited_ && error < credible_error);
+    if (credible && !disputed_ && error <= error_) keep(model, error);
   }
 
   /// Takes in by how many deviations the model's pattern outshone the kept one. The model has all
@@ -89,10 +98,16 @@ class Keeper {
   /// more. Lower holds more duels, and higher lets a fault do more harm.
   static constexpr double reach = 2;
   static constexpr double margin = 0.05;
+  /// The share of `least_error` to which a young answer is guarded. Less guards more that are
+  /// wrong.
+  static constexpr double guarded = 0.4;
   /// So small that as a rule only a duel displaces a guess.
   static constexpr double guess_error = 0.01;
   /// Of a model that never responded. Lower holds on to an answer that may be noise.
   static constexpr double unproven_error = 0.5;
+  /// A first answer with this error is kept before the beam was seen. More keeps more that are
+  /// wrong.
+  static constexpr double credible_error = 0.13;
   /// A factor on the error. More lets a new model take over sooner, and more often a worse one.
   static constexpr double about_as_sure = 2;
   /// In deviations. A single duel needs twice as many, as a fault can spoil one.

@@ -44,22 +44,22 @@ class LightLevel {
   /// The power that is read, over that which was believed.
   [[nodiscard]] double calibration() const { return calibration_; }
 
-  [[nodiscard]] bool borne_out() const { return calibration_error_ < proven; }
-
   /// Gives up a calibration that says the gains have the wrong scale, and gives the factor that
   /// they must take instead. Some excess is usual in noise.
   double take_growth() {
     const bool wrong = calibration_ < 1 || calibration_ > most_calibration;
-    return wrong && borne_out() ? std::sqrt(std::exchange(calibration_, 1)) : 1;
+    return wrong && calibration_error_ < proven ? std::sqrt(std::exchange(calibration_, 1)) : 1;
   }
 
-  /// Takes in the reading of a pattern that has no focus.
-  void add_dark(Power read) {
-    const double miss = read.mean - random_level_;
-    const double variance = read.variance + speckle_ * speckle_;
-    if (miss * miss <= outlying * variance) return;
-    random_level_ = read.mean;
-    dark_variance_ = variance;
+  /// Takes in the reading of a pattern that has no focus, and tells whether the zero has moved.
+  bool add_dark(FieldPower field, Power read) {
+    const double off = miss(field, read) - field.unknown;
+    const double variance = read.variance + speckle_variance(field) + speckle_ * speckle_ / 4;
+    const bool moved = off * off > outlying * variance;
+    const double gain = moved ? 1 : dark_variance_ / (dark_variance_ + variance + 1e-100);
+    random_level_ += gain * off;
+    dark_variance_ = moved ? variance : (1 - gain) * dark_variance_;
+    return moved;
   }
 
   /// The power of a field, from what was believed of it and what was read.

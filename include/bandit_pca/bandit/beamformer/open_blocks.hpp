@@ -31,9 +31,6 @@ class OpenBlocks {
   [[nodiscard]] std::span<Block> all() { return blocks_; }
   [[nodiscard]] std::span<const Block> all() const { return blocks_; }
 
-  /// Whether sequences have been so long that blocks were laid out several ahead.
-  [[nodiscard]] bool deep() const { return blocks_.size() > 2; }
-
   /// The block from which probes are being issued, and whether it has none left.
   [[nodiscard]] Block& current() { return blocks_[current_]; }
   [[nodiscard]] bool exhausted() const {

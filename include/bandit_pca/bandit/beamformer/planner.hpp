@@ -101,8 +101,9 @@ class Planner {
   static constexpr double most_staleness = 0.125;
   /// The share of the crosstalk that a `JointFit` leaves.
   static constexpr double joint_crosstalk = 0.02;
-  /// An error. Higher seeks a better common phase sooner, and delays the first focus.
-  static constexpr double focused = 0.3;
+  /// An error at the present common phase. Higher seeks a better one sooner, and delays the first
+  /// focus.
+  static constexpr double focused = 0.2;
   /// For a beam in use, factors on the two horizons. Higher ones probe harder.
   static constexpr double drift_horizon = 0.7;
   static constexpr double steady_horizon = 0.75;
@@ -146,7 +147,8 @@ class Planner {
     if (hardware.corners() != 2 || in_use_ || model.direct != 0.0 || !model.warmed_up())
       return model.frame;
     const BeamModel::Shortfall shortfall = model.shortfall(hardware);
-    if (shortfall.phase <= shortfall.settings || shortfall.error() > focused) return model.frame;
+    const double error = BeamModel::Shortfall{shortfall.amplitude, shortfall.settings}.error();
+    if (shortfall.phase <= shortfall.settings || error > focused) return model.frame;
     const Complex frame = times(model.frame, Complex(0, 1));
     model.gains.break_symmetry(
         times(frame, phasor(hardware.corner(0).value - hardware.corner(1).value)), random);

@@ -31,7 +31,6 @@ class Trend {
       if (fit.product > 0 && fit.explained() > best.explained()) best = fit;
     }
     if (best.explained() * count <= significance * (squares - best.explained())) return 0;
-    if (best.reach == 0) return 0;
     for (Index k = 0; k < size(); ++k)
       residuals[k] -= static_cast<float>(best.product / best.norm * neighbours(k, best.reach));
     return best.explained() / count;

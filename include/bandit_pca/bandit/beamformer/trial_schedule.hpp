@@ -30,17 +30,19 @@ class TrialSchedule {
   }
 
   /// The trial to hold now, if any. Checks thin out, but not before a model that has half the power
-  /// has been seen to have any.
+  /// has been seen to have any. In an outage they cost nothing, and tell it from a new zero.
   std::optional<Due> take(const Keeper& keeper, const BeamModel& model) {
     if (keeper.disputed() && (keeper.wavering() || since_duel_ >= duel_spacing))
       return Due{Trial::Kind::duel, share(std::exchange(since_duel_, 0), duel_share)};
-    const bool unproven = !model.response.alarm() && keeper.least_error() < 0.5;
+    const bool unproven =
+        (!model.response.alarm() && keeper.least_error() < 0.5) || model.record.may_be_flat();
     const double soonest =
         keeper.least_error() < worth_keeping ? duel_spacing / 2 : check_spacing / 2;
     const double spacing = unproven ? (std::max)(soonest, age_ / 8)
                                     : std::clamp(age_ / 2, check_spacing,
                                                  (model.direct == 0.0 ? 6 : 16) * check_spacing);
-    if (!sweep_ && since_check_ < spacing) return std::nullopt;
+    if (!sweep_ && since_check_ < (model.detector.out() ? outage_spacing : spacing))
+      return std::nullopt;
     const bool sweep = std::exchange(sweep_, false) || model.direct != 0.0;
     return Due{sweep ? Trial::Kind::sweep : Trial::Kind::opposite,
                share(std::exchange(since_check_, 0), unproven ? proof_share : check_share)};
@@ -57,6 +59,7 @@ class TrialSchedule {
   static constexpr double duel_spacing = 32;
   static constexpr double duel_share = 0.1;
   static constexpr double check_spacing = 128;
+  static constexpr double outage_spacing = 8;
   static constexpr double check_share = 0.008;
   static constexpr double proof_share = 0.15;
   /// An error. Higher guards an answer sooner, and delays more the focus of a small array.

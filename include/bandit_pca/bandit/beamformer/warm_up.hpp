@@ -74,7 +74,7 @@ struct BeamWarmUp {
 
  private:
   /// Fewer start sooner, and more often at a scale that is far off.
-  static constexpr Index least_patterns = 4;
+  static constexpr Index least_patterns = 8;
   /// In spreads. Speckle has a long tail, and a glitch a longer one.
   static constexpr double wild = 6;
 };

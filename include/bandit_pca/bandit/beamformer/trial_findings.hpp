@@ -1,0 +1,215 @@
+#pragma once
+
+#include <bandit_pca/bandit/beamformer/trial.hpp>
+
+namespace bandit_pca::detail {
+
+/// What a trial shows that no toggle of single elements can: whether the beam is there, which of
+/// two answers is the brighter, how the detector bends, and whether the common phase matters.
+class TrialFindings {
+ public:
+  /// What a sweep found, in the model's units.
+  struct DirectPath {
+    Complex field;
+    /// The power that is read, over that which was believed.
+    double calibration = 1;
+    Power dark;
+  };
+
+  TrialFindings(const Trial& trial, BeamModel& model) : trial_(&trial), model_(&model) {}
+
+  /// By how many deviations the model's pattern outshone the kept one, and the dark one.
+  [[nodiscard]] double lead() const { return lead_of(0, 1); }
+  [[nodiscard]] double response() const {
+    return lead_of(trial_->extra() == Trial::Extra::undimmed ? trial_->last() : 0, trial_->dark());
+  }
+
+  /// Readings of one pattern differ by noise alone, of which a small array's blocks tell little.
+  void measure_noise() {
+    if (model_->noise.count() > enough_residuals) return;
+    for_each_repeat([&](double brightness, double residual, double variance) {
+      const double most = significance * std::sqrt(variance);
+      model_->noise.add(brightness, std::clamp(residual, -most, most), 0);
+    });
+  }
+
+  /// A model that is wrong takes its own errors for noise, which then hides the response. Tells
+  /// whether the repeats show that.
+  bool hidden_by_noise() {
+    if (response() >= refuted) return false;
+    double squares = 0;
+    double count = 0;
+    for_each_repeat([&](double brightness, double residual, double variance) {
+      if (!model_->noise_matters(variance, brightness)) return;
+      squares += residual * residual / variance;
+      ++count;
+    });
+    return count > 0 && model_->record.too_quiet(squares / count, repeat_weight * count + 1);
+  }
+
+  /// Tells whether the zero has moved.
+  bool measure_dark() { return model_->level.add_dark(forecast().dark, read(trial_->dark())); }
+
+  /// Tells whether the halved pattern has now shown a ceiling, by reading no less than the whole.
+  bool measure_slope() {
+    const auto [half, half_variance] = forecast().half;
+    if (trial_->extra() != Trial::Extra::halved || std::abs(half - 0.5) > 0.25) return false;
+    const Power bright = read(0);
+    const Power dim = read(trial_->last());
+    const Power dark = read(trial_->dark());
+    const double contrast = bright.mean - dark.mean;
+    if (contrast < 1e-30) return false;
+    const double share = std::clamp((dim.mean - dark.mean) / contrast, 0.01, 2.0);
+    const double noise = (dim.variance + share * share * bright.variance +
+                          std::pow(1 - share, 2) * (dark.variance + forecast().dark.crosstalk())) /
+                         (contrast * contrast);
+    const double if_linear = std::pow(share - half, 2) / (noise + half_variance + 1e-100);
+    const double if_flat = std::pow(1 - share, 2) / (noise + std::pow(knee * (1 - half), 2));
+    if (!model_->ceiling.loss() && model_->record.flat((if_linear - if_flat) / 2)) {
+      model_->set_ceiling(bright.mean, std::sqrt(model_->noise.variance(contrast)),
+                          2 * trial_->repeats());
+      return true;
+    }
+    const double variance = noise / (share * share) + half_variance / (half * half) + 1e-12;
+    model_->slope.add_law(contrast, {std::log((std::min)(share, 1.0)) / std::log(half),
+                                     variance / std::pow(std::log(half), 2)});
+    return false;
+  }
+
+  /// Whether the model's pattern outshone the dark by far less or far more than the model believes.
+  /// The noise is the repeats' own, where that is less than the model's.
+  [[nodiscard]] bool contradicts(const Hardware& hardware) const {
+    const BeamModel& model = *model_;
+    if (trial_->kind() == Trial::Kind::sweep || model.direct != 0.0 || model.ceiling.loss() ||
+        model.slope.exponent() != 0)
+      return false;
+    double squares = law_weight;
+    double count = law_weight;
+    for_each_repeat([&](double, double residual, double variance) {
+      squares += residual * residual / variance;
+      ++count;
+    });
+    const Power bright = read(0);
+    const Power dark = read(trial_->dark());
+    const double contrast = bright.mean - dark.mean;
+    const double noise = (std::min)(1.0, squares / count) * (bright.variance + dark.variance);
+    const FieldPower field =
+        model.field_of([&](Index k) { return hardware.best_for(trial_->candidate().gain(k)); });
+    const double square = model.last_slope * model.last_slope;
+    const double believed = square * field.known;
+    const double crosstalk = square * square * field.crosstalk();
+    const double least = believed / (model.response.alarm() ? tolerance : unproven_tolerance) -
+                         forecast().dark.known - forecast().dark.unknown;
+    const double doubt = noise + crosstalk + std::pow(model.level.speckle(), 2);
+    return contrast < least - refuted * std::sqrt(noise + excused * crosstalk) ||
+           contrast > tolerance * (believed + std::sqrt(doubt));
+  }
+
+  /// Whether the opposite pattern read otherwise than it would with no direct path.
+  [[nodiscard]] bool shows_direct_path() const {
+    return fringe(0, model_->level.calibration() * model_->last_slope * model_->last_slope) != 0;
+  }
+
+  /// Nothing, if the sweep's patterns all read alike.
+  [[nodiscard]] std::optional<DirectPath> direct_path() const {
+    const auto& axes = forecast().axes;
+    const Power bright = average(read(0), read(1));
+    const Power dark = average(read(4), read(5));
+    const double power = axes[0].radius * axes[0].radius + 1e-30;
+    const double found = (bright.mean - dark.mean) / power;
+    const double variance = (bright.variance + dark.variance) / (power * power);
+    const bool clear = found > significance * std::sqrt(variance);
+    const double calibration = clear ? std::clamp(found, 1e-6, 1e6) : model_->level.calibration();
+    const Complex field(fringe(0, calibration), -fringe(1, calibration));
+    if (!clear && field == 0.0) return std::nullopt;
+    const double light = calibration * squared(field + Complex(axes[0].centre, -axes[1].centre));
+    const double doubt = clear ? variance / (found * found) : 1;
+    return DirectPath{times(std::conj(forecast().frame), field),
+                      calibration,
+                      {dark.mean - light, dark.variance + doubt * light * light + 2 * light + 1}};
+  }
+
+ private:
+  /// In deviations. Lower finds a fainter direct path, and more that are not there.
+  static constexpr double significance = 4;
+  /// Of the beam's amplitude. A fainter direct path cannot cost 2% of the power.
+  static constexpr double negligible = 0.005;
+  /// The factors by which a contrast may be off, after and before the beam was seen to respond, the
+  /// deviations beyond that, and the share of the model's own doubt that excuses a low one. Less
+  /// starts again sooner after a fault, and more often without one.
+  static constexpr double tolerance = 3;
+  static constexpr double unproven_tolerance = 1.7;
+  static constexpr double refuted = 2;
+  static constexpr double excused = 0.15;
+  /// A noise law that rests on more needs no repeats.
+  static constexpr double enough_residuals = 100;
+  /// In repeats: the weight of the noise law against them.
+  static constexpr double law_weight = 0.5;
+  /// In a block's residuals. Repeats are rare, and more lets them speak sooner.
+  static constexpr double repeat_weight = 3;
+  /// The share of the halved pattern's drop that still shows under a ceiling. More takes a gentle
+  /// bend for one.
+  static constexpr double knee = 0.2;
+
+  [[nodiscard]] const Trial::Forecast& forecast() const { return trial_->forecast(); }
+
+  /// Visits each pattern's first few pairs of readings: their brightness, their residual, and its
+  /// variance by the noise law.
+  template <std::invocable<double, double, double> Visit>
+  void for_each_repeat(Visit visit) const {
+    for (Index repeat = 1; repeat < (std::min<Index>)(trial_->repeats(), 4); ++repeat) {
+      for (Index number = 0; number < trial_->patterns(); ++number) {
+        const std::optional<double> first = trial_->loss(number, repeat - 1);
+        const std::optional<double> second = trial_->loss(number, repeat);
+        if (!first || !second || model_->ceiling.saturates((std::min)(*first, *second))) continue;
+        const double a = model_->power_of(*first);
+        const double b = model_->power_of(*second);
+        const double brightness = (std::max)(0.0, (a + b) / 2 - model_->level.dark());
+        visit(brightness, (a - b) / std::numbers::sqrt2, model_->noise.variance(brightness));
+      }
+    }
+  }
+
+  static Power average(Power a, Power b) {
+    return {(a.mean + b.mean) / 2, (a.variance + b.variance) / 4};
+  }
+
+  /// The median of one pattern's readings. A wild one among so few widens its variance instead.
+  [[nodiscard]] Power read(Index number) const {
+    std::array<double, Trial::most_repeats> powers{};
+    std::size_t count = 0;
+    for (Index repeat = 0; repeat < trial_->repeats(); ++repeat) {
+      if (const auto loss = trial_->loss(number, repeat)) powers[count++] = model_->power_of(*loss);
+    }
+    if (count < 2) return {0, 1e100};
+    const double centre = (median(powers, count) + ranked(powers, count, count / 2)) / 2;
+    const double noise = model_->noise.variance((std::max)(0.0, centre - model_->level.dark()));
+    const double variance = (std::max)(noise, std::pow(spread(powers, centre, count), 2));
+    return {centre, std::numbers::pi / 2 * variance / static_cast<double>(count)};
+  }
+
+  [[nodiscard]] double lead_of(Index number, Index other) const {
+    const Power first = read(number);
+    const Power second = read(other);
+    return (first.mean - second.mean) / std::sqrt(first.variance + second.variance + 1e-100);
+  }
+
+  /// The direct path's part along one axis, or 0 if that is in doubt.
+  [[nodiscard]] double fringe(Index number, double calibration) const {
+    const Trial::Axis& axis = forecast().axes[number];
+    const Power first = read(2 * number);
+    const Power second = read(2 * number + 1);
+    const double lever = 1 / (4 * calibration * std::abs(axis.radius) + 1e-30);
+    const double field = lever * (first.mean - second.mean) - axis.centre;
+    // The centre is no surer than the calibration.
+    const double variance = lever * lever * (first.variance + second.variance) + axis.variance +
+                            axis.centre * axis.centre / 16;
+    const double least = significance * std::sqrt(variance) + negligible * std::abs(axis.radius);
+    return std::abs(field) > least && std::abs(field) < 1e9 ? field : 0;
+  }
+
+  const Trial* trial_;
+  BeamModel* model_;
+};
+
+}  // namespace bandit_pca::detail
