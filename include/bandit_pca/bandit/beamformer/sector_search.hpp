@@ -166,10 +166,16 @@ class SectorSearch {
       sweep[axis] = random.phase<double>().sign() * (width - 1 / sides[axis]) / (2 * sides[axis]);
     }
     const double phase = random.uniform();
-    return matched_pattern(hardware, aperture.elements(), [&](Index k) {
-      const Aperture::Axes place = aperture.place(k);
-      return std::polar(1.0, -Aperture::turn * (phase + (place * (tilt + sweep * place)).sum()));
-    });
+    const auto along = [&](int axis, double start) {
+      Vector<Complex> values(static_cast<Index>(sides[axis]));
+      for (Index k = 0; k < values.size(); ++k) {
+        const double x = static_cast<double>(k) - (sides[axis] - 1) / 2;
+        values[k] = std::polar(1.0, -Aperture::turn * (start + x * (tilt[axis] + sweep[axis] * x)));
+      }
+      return values;
+    };
+    const Matrix<Complex> gains = along(1, 0) * along(0, phase).transpose();
+    return matched_pattern(hardware, aperture.elements(), [&](Index k) { return gains(k); });
   }
 
   Eigen::Array<double, Eigen::Dynamic, 7, Eigen::ColMajor> sums_;

@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <bandit_pca/bandit/beamformer/pattern_spectra.hpp>
 #include <bandit_pca/bandit/beamformer/wave_prior.hpp>
+#include <bandit_pca/kernels/panel_product.hpp>
 #include <span>
 
 namespace bandit_pca::detail {
@@ -199,10 +200,11 @@ class WaveFit {
   void solve(System& system) {
     system.whitener.setIdentity(system.count() + 1, system.count() + 1);
     Matrix<double> gram = system.whitener;
-    gram.selfadjointView<Eigen::Lower>().rankUpdate(system.slopes.transpose());
+    PanelProduct<double> panels;
+    panels.add_gram(system.slopes, gram);
     const Eigen::LLT<Eigen::Ref<Matrix<double>>> factor(gram);
     factor.matrixL().solveInPlace(system.whitener);
-    factor.matrixU().solveInPlace<Eigen::OnTheRight>(system.slopes);
+    panels.multiply(system.slopes, Matrix<double>(system.whitener.transpose()), system.slopes);
     const Vector<double> white = system.whitener * system.targets;
     const Matrix<double> unknowns = system.slopes * white;
     system.targets = system.whitener.transpose() * white;
@@ -223,13 +225,14 @@ class WaveFit {
   static Matrix<Complex> draw_errors(const System& system, Index draws, Random& random) {
     const Matrix<double> prior = random.normal_matrix(system.slopes.rows(), draws);
     const Matrix<double> noise = random.normal_matrix(system.count() + 1, draws);
-    const Matrix<double> read = system.slopes.transpose() * prior + system.whitener * noise;
-    return system.amplitudes(prior - system.slopes * read);
+    const Matrix<double> read = product<double>(prior.transpose(), system.slopes).transpose() +
+                                product<double>(system.whitener, noise);
+    return system.amplitudes(prior - product<double>(system.slopes, read));
   }
 
   /// A multiplicative step up the likelihood. Each reading is judged by how the others predict it.
   void refit_noise(const System& system, const Matrix<Complex>& errors) {
-    const Matrix<Complex> blurs = system.spectra.transpose() * errors;
+    const Matrix<Complex> blurs = product<Complex>(errors.transpose(), system.spectra);
     std::array<double, 3> found{};
     std::array<double, 3> expected{};
     for (Index i = 0; i < system.count(); ++i) {
@@ -240,7 +243,7 @@ class WaveFit {
         found[k] += share * noise_[k] * square;
         expected[k] += share * noise_[k] * system.freedom[i];
       }
-      reading.blur = blurs.row(i).squaredNorm() / static_cast<double>(errors.cols());
+      reading.blur = blurs.col(i).squaredNorm() / static_cast<double>(errors.cols());
       reading.doubt = (std::max)(1.0, reading.doubt * square / (outlying * system.freedom[i]));
     }
     // A term that no reading rests on stays as it is.
