@@ -68,10 +68,7 @@ class GridStage {
     // Either the rig has changed, and what was learned before is worth more than a fit to both, or
     // the light was never there.
     over_ = over_ || proven;
-    if (proven) return;
-    fit_.reset();
-    window_ = {};
-    far_run_ = 0;
+    if (!proven) search_again();
   }
 
   /// Learns from the readings so far, and lays out more probes unless the stage is over.
@@ -85,9 +82,9 @@ class GridStage {
     if (fit_) {
       const int later_steps = readings_.size() < quick_fits ? 2 : 1;
       refit(hardware, !searching ? later_steps : full ? only_steps : first_steps, random);
-    } else if (!over_ && !readings_.queued() && !full) {
-      readings_.add_pattern(search_.probe(aperture_, hardware, random));
     }
+    if (!fit_ && !over_ && !readings_.queued() && !full)
+      readings_.add_pattern(search_.probe(aperture_, hardware, random));
     over_ = over_ || full;
   }
 
@@ -133,7 +130,7 @@ class GridStage {
   /// last, and learn less from a reading.
   static constexpr double repeats_a_noise = 2.5;
   static constexpr Index most_repeats = 24;
-  /// A fit that keeps less than this share of the energy has failed, and the last one stands.
+  /// A fit that keeps less than this share of the energy has failed. Late on, the last one stands.
   static constexpr double least_kept = 0.4;
   /// A reading is far off by these shares of its expected power, and so many in a row are a change.
   static constexpr double far_below = 0.9;
@@ -178,6 +175,12 @@ class GridStage {
     over_ = readings_.count() > least_budget + noisy_budget * share * share * elements();
   }
 
+  void search_again() {
+    fit_.reset();
+    window_ = {};
+    far_run_ = 0;
+  }
+
   void refit(const Hardware& hardware, int steps, Random& random) {
     const auto batch = 1 + static_cast<Index>(batch_share * static_cast<double>(readings_.size()));
     WaveFit::Patterns errors;
@@ -190,7 +193,8 @@ class GridStage {
     const float norm = mean.norm();
     if (!is_finite(norm) || norm * norm <= least_kept * window_.energy ||
         !all_finite(errors.size(), errors.data())) {
-      over_ = true;
+      over_ = readings_.count() > fit_budget * elements();
+      if (!over_) search_again();
       return;
     }
     const Complex direct = fit_->has_direct() ? fit_->direct() : 0;
