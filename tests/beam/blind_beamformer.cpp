@@ -1,10 +1,10 @@
 #include <bandit_pca/bandit/blind_beamformer.hpp>
 #include <bandit_pca/baselines/dual_reference.hpp>
 #include <bandit_pca/simulation/regret.hpp>
-#include <beam/seeds.hpp>
 #include <beam/subject.hpp>
 #include <support/allocations.hpp>
 #include <support/ask_and_tell.hpp>
+#include <support/seeds.hpp>
 #include "../../bench/arena/beams/bench.hpp"
 
 namespace {
@@ -12,11 +12,11 @@ namespace {
 namespace beams = arena::beams;
 using Beamformer = bp::BlindBeamformer<ComplexDouble>;
 
-using support::median_over_seeds;
+using support::quantile;
 
 template <bp::Learner L = Beamformer>
 double readings(const beams::Setup& setup, int seeds = 9) {
-  return median_over_seeds(seeds, [&](int seed) {
+  return quantile(0.5, seeds, [&](int seed) {
     beams::Bench bench(setup, seed);
     L learner(setup.dimension, {.settings = setup.options.settings});
     return beams::readings_to_focus(learner, bench, 300);
@@ -78,14 +78,13 @@ TEMPLATE_TEST_CASE("BlindBeamformer finds the best pattern, at any scale and off
                                            {21, 1e40, 1e44},
                                            {100, 1.0, -500.0}}) {
       CAPTURE(settings.size(), d);
-      const double share =
-          median_over_seeds(3, [&, d = d, scale = scale, offset = offset](int seed) {
-            bp::BeamRig<TestType> rig(d, {.settings = settings, .read_noise = 0.02, .seed = seed});
-            bp::BlindBeamformer<TestType> learner(d, {.settings = settings});
-            for (int t = 0; t < 300 + 10 * d; ++t)
-              learner.update(offset + scale * rig.respond(learner.predict()).feedback);
-            return rig.share(learner.best());
-          });
+      const double share = quantile(0.5, 3, [&, d = d, scale = scale, offset = offset](int seed) {
+        bp::BeamRig<TestType> rig(d, {.settings = settings, .read_noise = 0.02, .seed = seed});
+        bp::BlindBeamformer<TestType> learner(d, {.settings = settings});
+        for (int t = 0; t < 300 + 10 * d; ++t)
+          learner.update(offset + scale * rig.respond(learner.predict()).feedback);
+        return rig.share(learner.best());
+      });
       CHECK(share > 0.95);
     }
   }
@@ -130,7 +129,7 @@ TEST_CASE("BlindBeamformer's rounds allocate nothing, even when the rig changes"
 TEST_CASE("BlindBeamformer takes sequences in any order, of which some are lost") {
   for (const Index count : {7, 200, 1500}) {
     CAPTURE(count);
-    const double share = median_over_seeds(3, [&](int seed) {
+    const double share = quantile(0.5, 3, [&](int seed) {
       bp::BeamRig<> rig(200, {.counts = 10, .seed = seed});
       Beamformer learner(200, {.seed = seed});
       bp::Random random(seed, 2);
@@ -158,7 +157,7 @@ TEST_CASE("BlindBeamformer keeps a good guess, and outgrows a wrong one") {
     for (; learner.rounds() < 1500; bench.play(learner, 20))
       REQUIRE(bench.rig.share(learner.best()) > 0.9);
   }
-  const double misled = median_over_seeds(9, [&](int seed) {
+  const double misled = quantile(0.5, 9, [&](int seed) {
     beams::Bench bench(setup, seed);
     Beamformer learner(bp::guess(setup.rig(seed + 1).best_pattern()), {.seed = seed});
     return beams::readings_to_focus(learner, bench, 20);
@@ -225,7 +224,7 @@ TEST_CASE("BlindBeamformer keeps its answer through a blocked beam, and follows 
 TEST_CASE("BlindBeamformer's best_loss covers the truth, and narrows") {
   CHECK(Beamformer(8).best_loss().standard_error == support::infinity);
   int misses = 0;
-  const double last_error = median_over_seeds(11, [&](int seed) {
+  const double last_error = quantile(0.5, 11, [&](int seed) {
     beams::Bench bench({"", 100, {.background = 5, .counts = 10}}, seed);
     Beamformer learner(100, {.seed = seed});
     for (const Index rounds : {50, 150, 400, 2400}) {
@@ -295,7 +294,7 @@ TEST_CASE("BlindBeamformer follows a drift, and plays well in use", "[long]") {
 TEST_CASE("BlindBeamformer betters the winner of a beam sweep, from whole decibels", "[long]") {
   const beams::Setup setup{
       "", 64, {.settings = bp::phase_levels(4)}, beams::paths(3), beams::whole_decibels};
-  const double dip = median_over_seeds(5, [&](int seed) {
+  const double dip = quantile(0.5, 5, [&](int seed) {
     beams::Bench bench(setup, seed);
     const Beamformer::Action winner = beams::sweep_winner(bench);
     Beamformer learner(bp::guess(winner), {.settings = setup.options.settings});

@@ -1,7 +1,7 @@
 #include <bandit_pca/bandit/blind_beamformer.hpp>
-#include <beam/seeds.hpp>
 #include <beam/subject.hpp>
 #include <support/saved.hpp>
+#include <support/seeds.hpp>
 #include "../../bench/arena/beams/bench.hpp"
 #include "../../bench/arena/beams/grids.hpp"
 
@@ -16,7 +16,7 @@ bp::BlindBeamformer<> on_its_grid(const beams::Setup& setup, int seed) {
 
 /// The readings over d to a focus that `share` of the seeds need at most.
 double grid_readings(const beams::Setup& setup, double share, int seeds = 10) {
-  return support::quantile_over_seeds(seeds, share, [&](int seed) {
+  return support::quantile(share, seeds, [&](int seed) {
     beams::Bench bench(setup, seed);
     auto learner = on_its_grid(setup, seed);
     return beams::readings_to_focus(learner, bench, 30);
@@ -135,7 +135,7 @@ TEST_CASE("on a grid, a good guess is kept and a wrong one outgrown") {
 TEST_CASE("minus the squared sum of the roots of several powers gives even spots") {
   // The weakest spot over the brightest.
   const auto evenness = [](bool roots) {
-    return support::median_over_seeds(5, [&](int seed) {
+    return quantile(0.5, 5, [&](int seed) {
       const beams::Gains gains = bp::speckle_gains(128, seed, 3);
       const auto powers = [&](const beams::Rig::Action& pattern) -> Eigen::ArrayXd {
         return (gains.transpose() * pattern).cwiseAbs2();

@@ -1,15 +1,15 @@
 // What real apertures and detectors do to BlindBeamformer, and what it says of them.
 
 #include <bandit_pca/bandit/blind_beamformer.hpp>
-#include <beam/seeds.hpp>
 #include <support/catch.hpp>
 #include <support/saved.hpp>
+#include <support/seeds.hpp>
 #include "../../bench/arena/beams/bench.hpp"
 
 namespace {
 
 namespace beams = arena::beams;
-using support::quantile_over_seeds;
+using support::quantile;
 
 /// A learner at its rig.
 struct Focusing : beams::Bench {
@@ -34,14 +34,14 @@ TEST_CASE("BlindBeamformer is right with a direct path, saturation, bleaching or
     CAPTURE(setup.name);
     const Index rounds = readings[k] * setup.dimension;
     std::vector<double> first;
-    const double worst = quantile_over_seeds(15, 0.75, [&](int seed) {
+    const double worst = quantile(0.9, 20, [&](int seed) {
       Focusing run(setup, seed);
       double most = first.emplace_back(run.missed_after(rounds));
       for (int look = 0; look < 8; ++look) most = std::max(most, run.missed_after(rounds / 2));
       return most;
     });
     CHECK(worst < 0.2);
-    CHECK(support::median_over_seeds(15, [&](int seed) { return first[seed]; }) < 0.07);
+    CHECK(quantile(0.5, 20, [&](int seed) { return first[seed]; }) < 0.07);
   }
 }
 
@@ -49,7 +49,7 @@ TEST_CASE("BlindBeamformer's best_loss is what best() reads, with a direct path 
   for (const bp::BeamRigOptions& options :
        {bp::BeamRigOptions{.settings = bp::phase_levels(8), .direct_path = {0, -10}},
         bp::BeamRigOptions{.direct_path = 30}, bp::BeamRigOptions{.saturation = 30}}) {
-    CHECK(quantile_over_seeds(20, 0.85, [&](int seed) {
+    CHECK(quantile(0.85, 20, [&](int seed) {
             Focusing run({"", 128, options}, seed);
             run.missed_after(1000);
             return std::abs(run.learner.best_loss().mean / run.loss(run.learner.best()) - 1);
@@ -58,14 +58,53 @@ TEST_CASE("BlindBeamformer's best_loss is what best() reads, with a direct path 
 }
 
 TEST_CASE("BlindBeamformer keeps under a ceiling after which noise is added") {
-  const beams::Meter meter = [](beams::Rig& rig, double power, double, bp::Random& random) {
-    return std::min(rig.read(power), 67.0) + 0.2 * random.normal();
+  for (const auto& [noise, rounds] : {std::pair{0.2, 1024}, {2.0, 3000}, {6.0, 14'000}}) {
+    CAPTURE(noise);
+    const beams::Meter meter = [sigma = noise](beams::Rig& rig, double power, double,
+                                               bp::Random& random) {
+      return std::min(rig.read(power), 67.0) + sigma * random.normal();
+    };
+    CHECK(quantile(0.85, 20, [&, readings = rounds](int seed) {
+            Focusing run({"", 256, {}, beams::speckles(1), meter}, seed);
+            const double missed = run.missed_after(readings);
+            return run.learner.health().saturated > 0 ? missed : 1;
+          }) < (noise < 5 ? 0.07 : 0.15));
+  }
+}
+
+TEST_CASE("a small BlindBeamformer learns from saturated readings as bounds") {
+  CHECK(quantile(0.9, 40, [](int seed) {
+          return Focusing({"", 12, {.read_noise = 0.3, .saturation = 3}}, seed).missed_after(300);
+        }) < 0.06);
+}
+
+TEST_CASE("BlindBeamformer takes neither rounding nor a lack of noise for a fault") {
+  const beams::Medium real = [](Index d, int seed) {
+    return beams::Gains(bp::Random(seed, 4).normal_matrix(d, 1).cast<beams::Complex>());
   };
-  CHECK(quantile_over_seeds(20, 0.85, [&](int seed) {
-          Focusing run({"", 256, {}, beams::speckles(1), meter}, seed);
-          const double missed = run.missed_after(1024);
-          return run.learner.health().saturated > 0 ? missed : 1;
-        }) < 0.07);
+  const beams::Meter whole = [](beams::Rig&, double power, double, bp::Random&) {
+    return std::round(power);
+  };
+  for (const beams::Setup& setup :
+       {beams::Setup{"rounded", 40, {}, real, whole}, {"saturated", 100, {.saturation = 30}}}) {
+    CAPTURE(setup.name);
+    CHECK(quantile(0.7, 20, [&](int seed) {
+            Focusing run(setup, seed);
+            run.missed_after(2000);
+            return static_cast<double>(run.learner.health().recalibrations);
+          }) == 0);
+  }
+}
+
+TEST_CASE("a small BlindBeamformer keeps what it has learned when the zero moves") {
+  const beams::Meter meter = [](beams::Rig& rig, double power, double round, bp::Random&) {
+    return rig.read(power) + (round < 300 ? 0 : 100);
+  };
+  CHECK(quantile(0.75, 20, [&](int seed) {
+          Focusing run({"", 16, {.read_noise = 0.1}, beams::speckles(1), meter}, seed);
+          const double missed = run.missed_after(500);
+          return run.learner.health().recalibrations == 0 ? missed : 1;
+        }) < 0.02);
 }
 
 TEST_CASE("BlindBeamformer recovers from a start in the dark or in heavy noise, and under hum") {
@@ -80,7 +119,7 @@ TEST_CASE("BlindBeamformer recovers from a start in the dark or in heavy noise, 
         return rig.read(power) + 3 * std::sin(round / 6);
       }};
   for (const beams::Meter& meter : meters) {
-    CHECK(quantile_over_seeds(20, 0.9, [&](int seed) {
+    CHECK(quantile(0.9, 20, [&](int seed) {
             return Focusing({"", 80, {.read_noise = 0.3}, beams::speckles(1), meter}, seed)
                 .missed_after(1100);
           }) < 0.05);
@@ -97,7 +136,7 @@ TEST_CASE("a loop that stops by BlindBeamformer's error() stops neither too soon
                                  {"", 128, {.settings = bp::on_off(), .read_noise = 0.1}}}) {
     CAPTURE(setup.dimension, setup.options.settings.size());
     std::vector<double> waits;
-    const double missed = quantile_over_seeds(30, 0.95, [&](int seed) {
+    const double missed = quantile(0.95, 30, [&](int seed) {
       Focusing run(setup, seed);
       double needed = 1e9;
       double now = 1;
@@ -109,12 +148,12 @@ TEST_CASE("a loop that stops by BlindBeamformer's error() stops neither too soon
       return now;
     });
     CHECK(missed < 0.15);
-    CHECK(support::median_over_seeds(30, [&](int seed) { return waits[seed]; }) < 2.2);
+    CHECK(quantile(0.5, 30, [&](int seed) { return waits[seed]; }) < 2.2);
   }
 }
 
 TEST_CASE("BlindBeamformer's gains() are the rig's, up to a phase") {
-  CHECK(quantile_over_seeds(10, 0.8, [](int seed) {
+  CHECK(quantile(0.8, 10, [](int seed) {
           Focusing run({"", 100, {.counts = 30}}, seed);
           run.missed_after(1000);
           REQUIRE(std::abs(run.learner.gains().norm() - 1) < 1e-9);
