@@ -1,5 +1,6 @@
 // What BanditEigensolver claims by error() and eigenvalues().
 
+#include <Eigen/Jacobi>
 #include <eigensolver/problem.hpp>
 
 using support::geometric;
@@ -132,6 +133,28 @@ TEST_CASE("the claim is withdrawn when the target turns, and made again") {
     CHECK(problem.error(solver) < 3e-3);
   }
   CHECK(kept <= 1);
+}
+
+TEST_CASE("the claim widens while the eigenvectors drift") {
+  const bool wide = GENERATE(false, true);
+  const double pace = GENERATE(3e-5, 2e-4);
+  CAPTURE(wide, pace);
+  const Index d = wide ? 16 : 48;
+  int low = 0;
+  for (int seed = 0; seed < 20; ++seed) {
+    Problem problem(wide ? geometric(d, 100) : spike(d), 1, seed);
+    auto solver = problem.solver(seed);
+    const Eigen::JacobiRotation<double> turn(std::cos(20 * pace), std::sin(20 * pace));
+    bool bold = false;
+    for (int t = 20; t <= 16'000; t += 20) {
+      problem.play(solver, wide ? 0.2 : 0.03, t);
+      const double error = problem.error(solver);
+      bold = bold || (error >= 0.02 && solver.error() < error / 10);
+      for (Index i = 0; i < d; i += 2) problem.axes.applyOnTheLeft(i, i + 1, turn);
+    }
+    low += bold ? 1 : 0;
+  }
+  CHECK(low <= 1);
 }
 
 TEST_CASE("after the matrix jumps, the old answer is soon given up and never vouched for") {

@@ -1,5 +1,6 @@
 // Compares the error of the final answer with the limit of pair probes. See docs/eigensolver.md.
 
+#include <arena/eigensolver/drifts.hpp>
 #include <arena/eigensolver/stops.hpp>
 #include <arena/parallel.hpp>
 #include <cstdio>
@@ -136,7 +137,7 @@ int main(int argc, char** argv) try {
   double tolerance = 1e-3;
   Conditions conditions;
   examples::CommandLine line("Compares the error of the final answer with the limit.");
-  line.text("--jobs", jobs, "main, wide, awkward, held-out, quiet, lot, or the name of one job");
+  line.text("--jobs", jobs, "main, wide, awkward, held-out, quiet, lot, drifts, or one job");
   line.number("--seeds", seeds, 1, 10'000, "Runs of each learner on each job");
   line.seed(first_seed);
   line.flag("--alone", alone, "Only BanditEigensolver plays");
@@ -148,6 +149,10 @@ int main(int argc, char** argv) try {
   line.picture(picture);
   line.parse(argc, argv);
 
+  if (jobs == "drifts") {
+    judge_drifts(first_seed, seeds);
+    return 0;
+  }
   std::vector<Job> named = jobs == "lot" ? std::vector<Job>() : jobs_named(jobs);
   for (Job& job : named) job = noiseless ? job.without_noise() : job;
   if (stops || named.empty()) {

@@ -7,6 +7,7 @@
 #include <bandit_pca/bandit/eigensolver/kept_answer.hpp>
 #include <bandit_pca/bandit/eigensolver/row_method.hpp>
 #include <bandit_pca/bandit/eigensolver/second_opinion.hpp>
+#include <bandit_pca/bandit/eigensolver/turn_watch.hpp>
 #include <bandit_pca/bandit/eigensolver/whole/whole_method.hpp>
 #include <bandit_pca/bandit/start.hpp>
 #include <bandit_pca/core/learner.hpp>
@@ -127,9 +128,11 @@ class BanditEigensolver
     const auto k = static_cast<double>(rank());
     if (rank() == dimension()) return first_.full() || !warming_up_ ? 0 : k;
     if (warming_up_ || detector().out() || (stage_ != Stage::whole && !rows_answer())) return k;
-    return (std::min)(k, stage_ == Stage::whole
+    if (stage_ == Stage::whole && whole_.surprised()) return k;
+    const double claim = stage_ == Stage::whole
                              ? whole_.error().value_or(k)
-                             : rows_.bars().error().value_or(k) + deflation_.error());
+                             : rows_.bars().error().value_or(k) + deflation_.error();
+    return (std::min)(k, claim + turns_.excess());
   }
 
   [[nodiscard]] Health health() const {
@@ -173,6 +176,7 @@ class BanditEigensolver
         whole_(shape.rank),
         handover_(shape.dimension, shape.rank),
         answer_(shape.dimension, shape.rank),
+        turns_(shape.dimension, shape.rank),
         guard_(shape.dimension),
         action_(detail::filled(shape.dimension, Scalar{})),
         random_(seed) {
@@ -203,6 +207,9 @@ class BanditEigensolver
   /// The entries of the column that ranks i-th.
   [[nodiscard]] const Scalar* leader(Index i) const {
     return &system_.vectors()(0, stage_ == Stage::whole ? i : rows_.column(i));
+  }
+  [[nodiscard]] auto leaders() const {
+    return [this](Index i) { return leader(i); };
   }
   [[nodiscard]] double overlap(Index i, Index j) const { return answer_.overlap(i, leader(j)); }
   /// Whether the leaders span something else than `answer_`.
@@ -402,8 +409,9 @@ class BanditEigensolver
     Trust trust = bars.bulk() == detail::Bulk::wide ? Trust::rough : Trust::fair;
     // What was found before bursts were let in is the answer to another matrix.
     if (bars.error() || bursting()) trust = Trust::established;
-    answer_.offer([&](Index i) { return leader(i); },
-                  {bars.angles(), trust, now(), filter().signal()});
+    answer_.offer(leaders(), {bars.angles(), trust, now(), filter().signal()});
+    if (const auto claim = bars.error())
+      turns_.add(leaders(), {*claim, bars.widest_angle(), now()});
   }
 
   void start_deflation() {
@@ -462,9 +470,12 @@ class BanditEigensolver
     if (answer_.sure() && strayed()) return recalibrate();
     if (answer_.holds() && whole_.refutes([&](Index i, Index j) { return overlap(i, j); }))
       answer_.release();
-    const Trust trust = whole_.error() ? Trust::established : Trust::rough;
-    answer_.offer([&](Index i) { return leader(i); },
-                  {whole_.matrix().error(), trust, now(), whole_.signal()});
+    const bool established = whole_.error().has_value();
+    const double error = whole_.matrix().error();
+    answer_.offer(leaders(),
+                  {error, established ? Trust::established : Trust::rough, now(), whole_.signal()});
+    if (whole_.epochs() > 1)
+      turns_.add(leaders(), {error, whole_.matrix().widest_angle(), now(), established});
     ++epoch_;
   }
 
@@ -479,7 +490,7 @@ class BanditEigensolver
   friend class detail::Archive;
   friend class detail::Saveable<BanditEigensolver>;
   static constexpr std::string_view saved_name = "BanditEigensolver";
-  static constexpr detail::Versions saved_versions{.learned = 2, .working = 2};
+  static constexpr detail::Versions saved_versions{.learned = 2, .working = 3};
   [[nodiscard]] detail::Shape shape() const { return {dimension(), rank()}; }
   static std::int64_t least_saved(detail::Shape shape) {
     return std::int64_t{shape.dimension} * shape.dimension;
@@ -494,7 +505,7 @@ class BanditEigensolver
     // Version 1 held the round of the last recalibration here.
     if (archive.version() == 1) archive.drop<std::int64_t>();
     archive(guessed_, patience_, tickets_, probe_, pending_, action_, random_, rounds_);
-    archive.working([&] { archive(handover_, guard_, held_, changes_, unanswered_); });
+    archive.working([&] { archive(handover_, guard_, held_, changes_, unanswered_, turns_); });
     const auto require_valid = [&](const detail::PairProbe& probe) {
       const bool whole = stage_ == Stage::whole;
       archive.require(probe.epoch != epoch_ ||
@@ -541,6 +552,7 @@ class BanditEigensolver
   detail::Deflation deflation_;
   /// The answer, unless `rows_answer()`.
   detail::KeptAnswer<Scalar> answer_;
+  detail::TurnWatch<Scalar> turns_;
   /// See `PairProbe::epoch`.
   std::uint32_t epoch_ = 0;
   /// The probes asked for since the last answer.

@@ -34,6 +34,8 @@ class ErrorBars {
   }
   /// The same, whether it is or not.
   [[nodiscard]] double angles() const { return angles_; }
+  /// The largest of its terms.
+  [[nodiscard]] double widest_angle() const { return widest_; }
   /// Whether the leaders are near enough to build on.
   [[nodiscard]] bool found() const { return angles_ < found_error; }
   [[nodiscard]] Bulk bulk() const { return bulk_; }
@@ -68,17 +70,22 @@ class ErrorBars {
     const Index tracked = filter.gains().tracked();
     const double tied = tied_share * std::abs(filter.gains()[i] - filter.gains().level());
     double angles = 0;
+    double widest = 0;
     double deficit = 0;
     for (Index j = (std::max)(i + 1, filter.rank()); j < filter.dimension(); ++j) {
       const PairSetting pair = filter.setting(i, j);
       const double doubt = j < tracked ? doubted * std::sqrt(pair.gap_variance) : 0;
       const double gap = (std::max)(0.0, pair.gap - doubt - tied);
       for (const PairEvidence& part : filter.table()(i, j)) {
-        angles += variance / (gap * (std::min)(part.stiffness, part.count * gap) + variance);
+        const double angle =
+            variance / (gap * (std::min)(part.stiffness, part.count * gap) + variance);
+        angles += angle;
+        widest = (std::max)(widest, angle);
         // A spike takes some time to be found after it could have shown.
         deficit += variance / (part.stiffness + pair.prior_stiffness(part.count + 1e-3) / 3);
       }
     }
+    if (i + 1 == filter.rank()) widest_ = widest;
     rows_[i] = {.error = angles / (1 + angles),
                 .deficit = (std::max)(deficit_margin * deficit, filter.row(i).rise / 2)};
   }
@@ -186,7 +193,7 @@ class ErrorBars {
   friend class Archive;
   void fields(Archive& archive) {
     for (Row& row : rows_) archive(row);
-    archive(angles_, claimed_, steady_, hidden_);
+    archive(angles_, claimed_, steady_, hidden_, widest_);
     archive.choice(bulk_, Bulk::few);
     archive.require(angles_ >= 0 && claimed_ >= 0);
   }
@@ -197,6 +204,7 @@ class ErrorBars {
   double steady_ = 0;
   Bulk bulk_ = Bulk::undecided;
   double hidden_ = 1;
+  double widest_ = 0;
 };
 
 }  // namespace bandit_pca::detail

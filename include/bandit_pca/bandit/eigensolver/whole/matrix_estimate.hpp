@@ -140,15 +140,17 @@ class MatrixEstimate {
   /// has a long tail, and the narrowest gap is the least certain.
   [[nodiscard]] double error() const {
     double sum = 0;
-    double largest = 0;
     for (Index i = 0; i < rank_; ++i) {
-      for (Index j = rank_; j < dimension(); ++j) {
-        const double angle = variance(i, j) / (gap(i, j) * gap(i, j));
-        sum += parts * angle;
-        largest = (std::max)(largest, angle);
-      }
+      for (Index j = rank_; j < dimension(); ++j) sum += parts * angle(i, j);
     }
-    return sum + largest / 2;
+    return sum + widest_angle() / 2;
+  }
+  [[nodiscard]] double widest_angle() const {
+    double widest = 0;
+    for (Index i = 0; i < rank_; ++i) {
+      for (Index j = rank_; j < dimension(); ++j) widest = (std::max)(widest, angle(i, j));
+    }
+    return widest;
   }
 
   /// Columns that are chosen by noisy entries have gains that lie too far apart, by up to this.
@@ -201,6 +203,11 @@ class MatrixEstimate {
       }
     }
     return turned;
+  }
+
+  /// The variance of one part of the angle between two columns.
+  [[nodiscard]] double angle(Index i, Index j) const {
+    return variance(i, j) / (gap(i, j) * gap(i, j));
   }
 
   [[nodiscard]] double square(Index i, Index j) const {

@@ -49,7 +49,7 @@ class WholeMethod {
     readings_ = readings;
     epochs_ = 0;
     inherited_ = false;
-    doubted_until_ = skew_ = 0;
+    doubted_until_ = skew_ = surprise_ = 0;
     error_.reset();
     planner_.plan_first(matrix_, repeats, epoch_);
     expect(0, 1);
@@ -85,6 +85,9 @@ class WholeMethod {
   [[nodiscard]] double range() const { return range_; }
   /// Of the first k columns, if the readings have established it.
   [[nodiscard]] std::optional<double> error() const { return error_; }
+  /// Whether the last readings fit the estimate so badly that a claim must wait. It shows a fast
+  /// change before the next `check`, to which that can pass for noise.
+  [[nodiscard]] bool surprised() const { return surprise_ > surprising; }
 
   /// Of the gain of column i.
   [[nodiscard]] double standard_error(Index i) const {
@@ -144,7 +147,10 @@ class WholeMethod {
     epoch_.answer(probe).add({probe.slope(), gain, std::clamp(residual, -most, most), outlier,
                               first ? residual : screened, first && outlier});
     skew_ += (std::copysign(1.0, residual) - skew_) / skew_window;
-    if (!first && --unchecked_ <= 0) check();
+    if (first) return;
+    const double standard = (std::min)(std::abs(residual) / prior.deviation, most_surprise);
+    surprise_ += (standard * standard - surprise_) / surprise_window;
+    if (--unchecked_ <= 0) check();
   }
 
   /// Whether `close` should be called.
@@ -202,6 +208,11 @@ class WholeMethod {
   static constexpr double most_skew = 0.3;
   static constexpr double least_tails = 1.3;
   static constexpr double tails_a_skew = 8;
+  /// Of residuals in deviations: the most that one counts, the readings in their mean square, and
+  /// the bar for that. Less of any withdraws a claim for glitches or by chance.
+  static constexpr double most_surprise = 3;
+  static constexpr double surprise_window = 64;
+  static constexpr double surprising = 2;
   /// The fewest readings from one look for a contradiction to the next.
   static constexpr double least_unchecked = 128;
   /// The entries that were not read may be off by this many times the excess of those that were.
@@ -295,7 +306,7 @@ class WholeMethod {
     archive(matrix_, noise_, epoch_, epochs_, readings_, inherited_, range_, error_);
     archive.working([&] {
       archive.choice(finding_, Finding::contradicts);
-      archive(doubted_until_, unchecked_, extensions_, skew_);
+      archive(doubted_until_, unchecked_, extensions_, skew_, surprise_);
       archive.require(extensions_ >= 0 && extensions_ <= most_extensions);
     });
     archive.require(is_count(epochs_) && range_ >= 0 && error_.value_or(0) >= 0);
@@ -321,6 +332,8 @@ class WholeMethod {
   int extensions_ = 0;
   /// The mean sign of the last residuals.
   double skew_ = 0;
+  /// Their mean square, in deviations.
+  double surprise_ = 0;
 };
 
 }  // namespace bandit_pca::detail
