@@ -126,8 +126,9 @@ class PairFilter : public SpectrumEstimate<Parts> {
                       held_.imaginary == next.imaginary;
     watch(next, reading.residual, reading.capped);
     if (twin) {
-      learn_twins(next, held_.residual + reading.restored, reading.residual);
-      return correct(next, reading.residual - reading.restored);
+      const double disputed =
+          learn_twins(next, held_.residual + reading.restored, reading.residual);
+      return correct(next, reading.residual - reading.restored + 2 * disputed);
     }
     release_held();
     if (next.evidence->unread() && sweeps(next.blend.i) <= 1) {
@@ -152,6 +153,13 @@ class PairFilter : public SpectrumEstimate<Parts> {
   static constexpr double bursts_a_span = 30;
   /// Rotations of two rows by a smaller squared sine are not worth O(d) to follow.
   static constexpr double least_mix = 1e-3;
+
+  /// Twins are disputed above this angle, and this multiple of their sum's variance. Less of either
+  /// survives more faults, and slows a sound run.
+  static constexpr double wide_turn = 0.03;
+  static constexpr double unusual_sum = 3;
+  /// Squared, over the noise's variance. Under a narrower range one twin may hold all the signal.
+  static constexpr double plain_range = 4;
 
   /// The first of two readings of one probe with opposite signs. None has a slope of 0.
   struct Held {
@@ -232,12 +240,28 @@ class PairFilter : public SpectrumEstimate<Parts> {
              .height = clean ? next.height : -1};
   }
 
-  EIGEN_ALWAYS_INLINE void learn_twins(const Forecast& next, double first, double second) {
+  /// A fault in one twin gives their sum and their difference the same size. So if the sum is out
+  /// of the ordinary, a wide turn goes only by what both show. Returns the rest of the difference.
+  [[nodiscard]] EIGEN_ALWAYS_INLINE double dispute(const Forecast& next, double sum,
+                                                   double difference) const {
+    if (std::abs(difference * next.slope) <= wide_turn * next.noise * next.evidence->stiffness)
+      return 0;
+    const Row& row = rows_[next.blend.i];
+    const double usual = (std::min)(row.twins.sums(), held_.variance / 2) + next.gain_doubt;
+    if (sum * sum <= unusual_sum * usual ||
+        range_ * range_ <= plain_range * row.residuals.variance())
+      return 0;
+    return std::copysign((std::min)(std::abs(difference), std::abs(sum)), difference);
+  }
+
+  /// Returns what it leaves out of half their difference.
+  EIGEN_ALWAYS_INLINE double learn_twins(const Forecast& next, double first, double second) {
     Row& row = rows_[next.blend.i];
     // As it would have been without the first one's rotation.
     second += next.slope * (next.evidence->corrected - held_.corrected);
     const double sum = (first + second) / 2;
-    const double difference = (first - second) / 2;
+    const double disputed = dispute(next, sum, (first - second) / 2);
+    const double difference = (first - second) / 2 - disputed;
     row.twins.add(difference * difference, sum * sum, row.residuals);
     const double standard =
         (next.slope > 0 ? -difference : difference) / std::sqrt(held_.variance / 2);
@@ -251,6 +275,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
     learn_gains(next.blend, sum, row.twins.for_gains(row.residuals.variance() * next.noise) / 2,
                 row.twins.quiet() || sweeps(next.blend.i) < 6);
     held_ = {};
+    return disputed;
   }
 
   /// Learns from a held reading whose twin has not followed it.

@@ -20,6 +20,9 @@ class Twins {
     sums_ += (sum - sums_) / window;
   }
 
+  /// The recent mean of the second.
+  [[nodiscard]] double sums() const { return sums_; }
+
   /// Whether the entries are known less well than one reading tells them. On a rig without noise
   /// that holds for ever, and the error falls geometrically.
   [[nodiscard]] bool quiet() const { return differences_ > lopsided * sums_; }
