@@ -391,6 +391,8 @@ class BanditEigensolver
   [[gnu::noinline]] void review() {
     rows_.review();
     set_patience();
+    if (filter().signal() && !detector().out() && !detector().health().responds)
+      rows_.show_leader();
     if (stage_ == Stage::rows) offer_rows();
     if (stage_ == Stage::deflation) {
       if (deflation_.finished(rows_)) end_deflation();

@@ -22,6 +22,8 @@ struct Expected {
   double covariate = 0;
   /// Where most probes are alike, a dependence on that takes this many times longer to show again.
   double alikeness = 1;
+  /// Whether the change of `excess` since the last reading is one that a late reading cannot mimic.
+  bool testable = true;
 };
 
 }  // namespace bandit_pca::detail

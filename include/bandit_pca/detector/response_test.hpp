@@ -16,7 +16,8 @@ class ResponseTest {
   EIGEN_ALWAYS_INLINE void add(double reading, const Expected& expected) {
     const double change = reading - std::exchange(reading_, reading);
     const double foreseen = expected.excess - std::exchange(excess_, expected.excess);
-    if (std::abs(foreseen) > least_share * expected.range) weigh(change, foreseen, expected);
+    if (expected.testable && std::abs(foreseen) > least_share * expected.range)
+      weigh(change, foreseen, expected);
   }
 
   [[nodiscard]] bool responds() const { return evidence_.alarm(); }

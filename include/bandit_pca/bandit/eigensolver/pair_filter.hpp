@@ -98,6 +98,7 @@ class PairFilter : public SpectrumEstimate<Parts> {
       variance = unread_scale * variance + range_ * range_ / d;
     }
     return {.gain = next.gain,
+            .level = gains_.mean(next.blend),
             .deviation = std::sqrt(variance),
             .tails = least_span_ > 0 ? 1 : row.tails(),
             .height = next.height,

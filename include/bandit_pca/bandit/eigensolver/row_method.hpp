@@ -36,6 +36,9 @@ class RowMethod {
 
   [[nodiscard]] PairProbe alone(Index rank) const { return {{column(rank), column(rank), {}}}; }
 
+  /// Plays the first column alone after this visit. That shows a response soonest.
+  void show_leader() { sweeps_.show_leader(); }
+
   /// Turns a column by a random angle towards another, if both rank from `first` on.
   template <AnyScalar Scalar>
   void stir(Index rank, Index first, Eigensystem<Scalar>& basis, Random& random) const {

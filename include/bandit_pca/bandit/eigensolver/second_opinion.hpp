@@ -16,6 +16,8 @@ class SecondOpinion {
   /// What the learner knows of a reading before it comes.
   struct Prior {
     double gain = 0;
+    /// The part of that which is due to the two columns' own gains.
+    double level = 0;
     double deviation = 0;
     /// See `Residuals::tails`.
     double tails = 1;
@@ -54,9 +56,14 @@ class SecondOpinion {
   EIGEN_ALWAYS_INLINE Detector::Verdict check(double gain, const Prior& prior) {
     const double deviation =
         (std::max)(prior.tails * prior.deviation, least_deviation * prior.range);
-    return detector_.check(
-        -gain,
-        {.loss = -prior.gain, .deviation = deviation, .excess = -prior.height * prior.range});
+    // Late readings can teach the gains in reverse, and then fit the way back from a step. They
+    // cannot fit a step that follows a standstill.
+    const double step = std::abs(prior.level - std::exchange(level_, prior.level));
+    const bool testable = step > standstill * std::exchange(step_, step);
+    return detector_.check(-gain, {.loss = -prior.gain,
+                                   .deviation = deviation,
+                                   .excess = -prior.level,
+                                   .testable = testable});
   }
 
   EIGEN_ALWAYS_INLINE Admitted screen(const PairProbe& probe, double gain, const Prior& prior) {
@@ -113,6 +120,8 @@ class SecondOpinion {
  private:
   /// In ranges. On a quiet rig the residuals change their scale all the time, below this.
   static constexpr double least_deviation = 0.018;
+  /// A step this many times smaller than the next counts as none. Less lets late readings pass.
+  static constexpr double standstill = 4;
   /// In deviations.
   static constexpr double tight_cap = 2.5;
   static constexpr double least_cap = 1.5;
@@ -166,7 +175,7 @@ class SecondOpinion {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(detector_, alone_, paired_, mean_tail_, squares_, readings_, capped_);
+    archive(detector_, alone_, paired_, mean_tail_, squares_, readings_, capped_, level_, step_);
     archive.require(readings_ >= 0 && capped_ >= 0);
     archive.range(tails_.data(), static_cast<Index>(tails_.size()));
   }
@@ -181,6 +190,9 @@ class SecondOpinion {
   std::array<double, sizes> squares_{};
   double readings_ = 0;
   double capped_ = 0;
+  /// Of the last `Prior`, and the size of its change from the one before.
+  double level_ = 0;
+  double step_ = 0;
 };
 
 }  // namespace bandit_pca::detail

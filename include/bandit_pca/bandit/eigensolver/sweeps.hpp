@@ -22,6 +22,8 @@ class Sweeps {
   /// The row of this sweep.
   [[nodiscard]] Index row() const { return row_; }
 
+  void show_leader() { leader_due_ = true; }
+
   /// Drops this sweep, and begins with the first leader's.
   void restart() {
     for (Stop& stop : stops_) stop.visits = 0;
@@ -33,6 +35,8 @@ class Sweeps {
                                      Random& random) {
     if (filter.dimension() == 1) return {};
     while (left_ == 0) plan(filter, bars);
+    if (step_ == 0 && std::exchange(leader_due_, false))
+      return {.pair = {filter.table().column(0), filter.table().column(0), {}}};
     const Index own = filter.table().column(row_);
     if (double& owed = rows_[row_].alone; owed >= 1 && step_ == 0) {
       owed -= 1;
@@ -255,7 +259,8 @@ class Sweeps {
   void fields(Archive& archive) {
     for (Stop& stop : stops_) archive(stop);
     for (Row& row : rows_) archive(row);
-    archive(row_, at_, step_, signs_, sign_, in_turn_, unswept_, alone_share_, tilt_, jitter_);
+    archive(row_, at_, step_, signs_, sign_, in_turn_, unswept_, alone_share_, tilt_, jitter_,
+            leader_due_);
     archive.require(tilt_ > 0 && tilt_ < 1);
     const auto dimension = static_cast<Index>(stops_.size());
     archive.require(row_ >= 0 && row_ < std::ssize(rows_) && at_ >= row_ && at_ < dimension);
@@ -287,6 +292,7 @@ class Sweeps {
   /// The tilt of this visit, and the width by which it is varied at random.
   double tilt_ = 0.5;
   double jitter_ = 0;
+  bool leader_due_ = false;
 };
 
 }  // namespace bandit_pca::detail

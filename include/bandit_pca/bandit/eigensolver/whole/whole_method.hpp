@@ -121,12 +121,13 @@ class WholeMethod {
   [[nodiscard]] EIGEN_ALWAYS_INLINE SecondOpinion::Prior prior(const PairProbe& probe) const {
     const auto [i, j, phase] = probe.pair;
     const double tilt = probe.sin * probe.sin;
-    const double gain =
-        matrix_.blend(i, j, tilt) + probe.slope() * matrix_.entry(i, j, probe.part<parts>());
+    const double level = matrix_.blend(i, j, tilt);
+    const double gain = level + probe.slope() * matrix_.entry(i, j, probe.part<parts>());
     const double doubt = epochs_ == 0 ? 0 : matrix_.forecast_variance(i, j, tilt);
     // A counter's next value is no outlier.
     const double steps = noise_.step() * noise_.step() / 8;
     return {.gain = gain,
+            .level = level,
             .deviation = std::sqrt(epoch_.entries()[probe.entry].noise + doubt + steps),
             .tails = least_tails +
                      tails_a_skew * std::clamp(std::abs(skew_) - chance_skew, 0.0, most_skew),
