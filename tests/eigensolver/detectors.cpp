@@ -4,7 +4,7 @@
 namespace support {
 
 TEST_CASE("readings that are a frame late seldom pass for a response, and sound ones always do") {
-  const Index d = GENERATE(3, 6, 16);
+  const Index d = GENERATE(2, 3, 6, 16);
   CAPTURE(d);
   const auto responding = [&](bool late) {
     int runs = 0;
@@ -19,8 +19,23 @@ TEST_CASE("readings that are a frame late seldom pass for a response, and sound 
     }
     return runs;
   };
-  CHECK(responding(true) <= 3);
+  CHECK(responding(true) <= 1);
   CHECK(responding(false) == 40);
+}
+
+TEST_CASE("a sound rig responds about when best() is good, and also if no claim is possible") {
+  int late = 0;
+  for (int seed = 0; seed < 40; ++seed) {
+    Problem problem(spikes(16, {1}), 1, seed);
+    auto solver = problem.solver(seed);
+    while (problem.error(solver) > 0.005) problem.play(solver, 0.03, solver.rounds() + 1.0);
+    late += solver.health().responds ? 0 : 1;
+
+    bp::BanditEigensolver<> tied(bp::guess(problem.axes), 2, {.seed = seed});
+    problem.play(tied, 0, 500);
+    CHECK(tied.health().responds);
+  }
+  CHECK(late <= 6);
 }
 
 TEST_CASE("BanditEigensolver counts rare clicks over faint read noise in full", "[long]") {
