@@ -6,6 +6,7 @@
 #include <bandit_pca/core/loops.hpp>
 #include <cmath>
 #include <concepts>
+#include <utility>
 
 namespace bandit_pca::detail {
 
@@ -30,7 +31,7 @@ class TurnWatch {
   }
 
   /// What the turns add to the error.
-  [[nodiscard]] double excess() const { return excess_; }
+  [[nodiscard]] double excess() const { return (std::max)(excess_, lasting_); }
 
   /// `column(i)` gives the entries of direction i. O(dk²), once in many readings.
   template <std::invocable<Index> Columns>
@@ -44,7 +45,7 @@ class TurnWatch {
     // After a jump the error falls far faster than the readings grow, and the trails keep pace.
     const double fresh = (std::max)(growth, fall / 2);
     const double chance = margin + lone_margin * claim.widest / (claim.error + 1e-200);
-    excess_ = 0;
+    const double before = std::exchange(excess_, 0);
     for (std::size_t n = 0; n < lags.size(); ++n) {
       Trail& trail = trails_[n];
       const double kept = std::exp(-fresh / lags[n]);
@@ -53,6 +54,8 @@ class TurnWatch {
       excess_ = (std::max)(excess_, unseen / lags[n] * (turn - chance * trail.allowed));
       trail.allowed *= kept * kept;
     }
+    if (claim.readings >= lasting_until_) lasting_ = 0;
+    if (excess_ > 2 * before + clear_turn * claim.error) note_turn(claim.readings);
     error_ = claim.error;
     readings_ = claim.readings;
     claimed_ = claim.established;
@@ -74,6 +77,12 @@ class TurnWatch {
   /// little.
   static constexpr double most_shortened = 0.5;
 
+  /// Over the error: the rise of the excess that makes a new turn. Less takes chance for a drift.
+  static constexpr double clear_turn = 20;
+  /// A turn recurs if it comes within this many times the readings of the last, and then lasts this
+  /// many times their distance. More takes separate jumps for a drift.
+  static constexpr double recurrence = 2;
+
   struct Trail {
     Matrix<Scalar> vectors;
     /// Its expected squared distance.
@@ -84,6 +93,15 @@ class TurnWatch {
       archive.require(allowed >= 0);
     }
   };
+
+  /// One turn may be a jump, which is over. Turns that recur are a drift, during which the answer
+  /// can rest for a while on entries that are out of date.
+  void note_turn(double readings) {
+    const double last = std::exchange(turned_, readings);
+    if (readings >= recurrence * last) return;
+    lasting_ = excess_;
+    lasting_until_ = (std::max)(lasting_until_, readings + recurrence * (readings - last));
+  }
 
   /// Returns the squared distance of `trail` from the span, and leaves the share `kept` of it.
   template <std::invocable<Index> Columns>
@@ -111,8 +129,8 @@ class TurnWatch {
 
   friend class Archive;
   void fields(Archive& archive) {
-    archive(trails_, error_, readings_, claimed_, excess_);
-    archive.require(error_ >= 0 && readings_ >= 0 && excess_ >= 0);
+    archive(trails_, error_, readings_, claimed_, excess_, turned_, lasting_, lasting_until_);
+    archive.require(error_ >= 0 && readings_ >= 0 && excess_ >= 0 && lasting_ >= 0);
   }
 
   std::array<Trail, lags.size()> trails_;
@@ -123,6 +141,11 @@ class TurnWatch {
   double readings_ = 0;
   bool claimed_ = false;
   double excess_ = 0;
+  /// The readings at the last clear turn.
+  double turned_ = 0;
+  /// The excess of a turn that has recurred, and the readings until which it counts.
+  double lasting_ = 0;
+  double lasting_until_ = 0;
 };
 
 }  // namespace bandit_pca::detail

@@ -71,12 +71,18 @@ class MatrixEstimate {
     variances_(i, j) = variances_(j, i) = variance;
   }
 
-  /// All entries, the gains, or the entries across the cut may be off by this much more variance.
+  /// All entries, the gains, or the entries on either side of the cut or across it may be off by
+  /// this much more variance.
   void loosen(double variance) {
     for (Index n = 0; n < variances_.size(); ++n) variances_(n) += variance;
   }
   void loosen_gains(double variance) {
     for (Index i = 0; i < dimension(); ++i) variances_(i, i) += variance;
+  }
+  void loosen_sides(double variance) {
+    for (Index i = 0; i < dimension(); ++i) {
+      for (Index j = side_begin(i); j < side_end(i); ++j) variances_(j, i) += variance;
+    }
   }
   void loosen_across(double more) {
     for (Index i = 0; i < rank_; ++i) {

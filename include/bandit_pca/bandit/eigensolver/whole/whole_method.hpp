@@ -288,7 +288,8 @@ class WholeMethod {
     const bool moved = finding_ != Finding::agrees;
     const double drift =
         moved ? (std::max)(fit().excess(Entries::gains), std::pow(2 * fit().offset(), 2)) : 0;
-    matrix_.loosen_gains(drift);
+    // Gains also move when the columns of one side mix, in entries that are seldom read.
+    if (drift > 0) matrix_.loosen_sides(unseen_excess * drift);
     fit().merge(Entries::gains);
     if (const double more = moved ? fit().excess(Entries::pairs) : 0; more > 0) {
       matrix_.loosen(unseen_excess * more);
