@@ -62,13 +62,6 @@ class EpochNoise {
     assumed_ = curve_;
   }
 
-  /// Rounding leaves an error in each gain that no number of readings removes.
-  void blur_gains(MatrixEstimate<Scalar>& matrix) const {
-    if (!rounds(matrix)) return;
-    for (Index i = 0; i < matrix.dimension(); ++i)
-      matrix.set_variance(i, i, (std::max)(matrix.variance(i, i), curve_(matrix.gain(i))));
-  }
-
   /// Whether there is too little noise to smooth out the detector's steps.
   /// Single shots have up to a quarter of a squared step, and need no smoothing.
   [[nodiscard]] bool coarse(const MatrixEstimate<Scalar>& matrix) const {

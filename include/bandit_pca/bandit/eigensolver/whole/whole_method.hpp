@@ -299,7 +299,6 @@ class WholeMethod {
     // The change may have come in the middle of the epoch.
     if (epochs_ > 1) matrix_.loosen_gains(drift);
     matrix_.loosen_across(excess);
-    noise_.blur_gains(matrix_);
     return excess > 0;
   }
 
