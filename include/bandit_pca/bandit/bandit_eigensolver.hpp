@@ -112,9 +112,9 @@ class BanditEigensolver
 
   /// The first of `eigenvectors()`.
   [[nodiscard]] Action best() const {
-    if (rows_answer()) return system_.vector(rows_.column(rows_.first()));
     Action first(dimension());
-    std::copy_n(&answer_.vectors()(0, 0), dimension(), first.data());
+    std::copy_n(rows_answer() ? leader(rows_.first()) : answer_.vectors().data(), dimension(),
+                first.data());
     return first;
   }
 
