@@ -395,6 +395,17 @@ TEMPLATE_TEST_CASE("a sound rig responds by the time that best() is good, and a 
   CHECK(late <= 1);
 }
 
+TEST_CASE("a detector that stays stuck does not respond, though it is calibrated anew") {
+  int fooled = 0;
+  for (int seed = 0; seed < 20; ++seed) {
+    Bench<> bench(8, seed);
+    bench.play_clean(2000);
+    bench.play(5000, [](double) { return -0.3; });
+    fooled += bench.learner.health().responds ? 1 : 0;
+  }
+  CHECK(fooled == 0);
+}
+
 TEST_CASE("health counts what the detector did") {
   Bench<> bench(8, 0);
   bench.play_clean(5000);

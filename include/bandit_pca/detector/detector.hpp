@@ -71,6 +71,7 @@ class Detector {
     far_.end_spell();
     still_.end_spell();
     tails_.limit_memory(0);
+    response_ = {};
     held_ = 0;
     outage_ = 0;
     recent_variance_ = 0;
