@@ -132,6 +132,30 @@ TEST_CASE("on a grid, a good guess is kept and a wrong one outgrown") {
   }
 }
 
+TEST_CASE("on a grid, health tells a sound rig from a late one, and finds no false saturation") {
+  const bp::Grid grid{8, 8};
+  const auto setup = beams::on_grid("", grid, {.counts = 10}, beams::arrivals(grid, {1, 0.3}));
+  int mute = 0;
+  int fooled = 0;
+  for (int seed = 0; seed < 20; ++seed) {
+    beams::Bench bench(setup, seed);
+    auto sound = on_its_grid(setup, seed);
+    auto late = sound;
+    beams::readings_to_focus(sound, bench, 10);
+    bench.play(sound, 20);
+    mute += sound.health().responds ? 0 : 1;
+    bench.play(sound, 600);
+    CHECK(sound.health().saturated == 0);
+
+    bool responded = false;
+    for (double last = 0; late.rounds() < 200; responded = responded || late.health().responds)
+      late.update(std::exchange(last, bench.loss(late.predict())));
+    fooled += responded ? 1 : 0;
+  }
+  CHECK(mute <= 2);
+  CHECK(fooled <= 1);
+}
+
 TEST_CASE("minus the squared sum of the roots of several powers gives even spots") {
   // The weakest spot over the brightest.
   const auto evenness = [](bool roots) {

@@ -34,14 +34,34 @@ TEST_CASE("BlindBeamformer is right with a direct path, saturation, bleaching or
     CAPTURE(setup.name);
     const Index rounds = readings[k] * setup.dimension;
     std::vector<double> first;
-    const double worst = quantile(0.9, 20, [&](int seed) {
+    const int seeds = setup.dimension < 64 ? 80 : 20;
+    const double worst = quantile(0.9, seeds, [&](int seed) {
       Focusing run(setup, seed);
       double most = first.emplace_back(run.missed_after(rounds));
       for (int look = 0; look < 8; ++look) most = std::max(most, run.missed_after(rounds / 2));
       return most;
     });
     CHECK(worst < 0.2);
-    CHECK(quantile(0.5, 20, [&](int seed) { return first[seed]; }) < 0.07);
+    CHECK(quantile(0.5, seeds, [&](int seed) { return first[seed]; }) < 0.07);
+  }
+}
+
+TEST_CASE("BlindBeamformer finds a direct path on two settings, and from a guess against it") {
+  for (const bp::Settings& settings : {bp::on_off(), bp::phase_levels(2), bp::phase_levels(4)}) {
+    CAPTURE(settings);
+    const double missed = quantile(0.85, 30, [&](int seed) {
+      const auto path = std::polar(2.0 + seed % 5, static_cast<double>(seed));
+      Focusing run({"", 48, {.settings = settings, .read_noise = 0.1, .direct_path = path}}, seed);
+      if (seed % 2 == 0)
+        run.learner = bp::BlindBeamformer<>(bp::guess(-run.rig.best_pattern()),
+                                            {.settings = settings, .seed = seed});
+      double most = 1;
+      while (run.learner.error() > 0.05 && run.learner.rounds() < 2000) most = run.missed_after(10);
+      if (run.learner.error() > 0.05) return 1.0;
+      for (int look = 0; look < 10; ++look) most = std::max(most, run.missed_after(50));
+      return most;
+    });
+    CHECK(missed < 0.15);
   }
 }
 
@@ -96,14 +116,15 @@ TEST_CASE("BlindBeamformer takes neither rounding nor a lack of noise for a faul
   }
 }
 
-TEST_CASE("a small BlindBeamformer keeps what it has learned when the zero moves") {
+TEST_CASE("a small BlindBeamformer keeps its answer when the zero moves") {
   const beams::Meter meter = [](beams::Rig& rig, double power, double round, bp::Random&) {
     return rig.read(power) + (round < 300 ? 0 : 100);
   };
-  CHECK(quantile(0.75, 20, [&](int seed) {
+  CHECK(quantile(0.9, 40, [&](int seed) {
           Focusing run({"", 16, {.read_noise = 0.1}, beams::speckles(1), meter}, seed);
-          const double missed = run.missed_after(500);
-          return run.learner.health().recalibrations == 0 ? missed : 1;
+          double most = run.missed_after(300);
+          for (int look = 0; look < 20; ++look) most = std::max(most, run.missed_after(10));
+          return most;
         }) < 0.02);
 }
 

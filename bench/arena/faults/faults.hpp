@@ -59,7 +59,7 @@ struct Kind {
   std::string name;
   /// The fault that is returned sees only the readings from the onset on.
   std::function<Fault(Lot&)> draw;
-  /// A further kind is drawn only when it is asked for, and no constant was set on it.
+  /// A further kind is drawn only when it is asked for.
   bool further = false;
 };
 

@@ -76,7 +76,7 @@ int main(int argc, char** argv) try {
   line.number("--threads", choices.threads, 1, 1024, "Runs at once");
   line.number("--replay", choices.replay, -1, 2'000'000'000,
               "Trace the run of this seed, with the other options as they were");
-  line.flag("--further", choices.further, "Draw from the kinds on which no constant was set");
+  line.flag("--further", choices.further, "Draw from the rarer kinds, and the rig's own");
   CLI::App& app = line.app();
   app.add_option("--learners", choices.learners, "Only these")
       ->delimiter(',')

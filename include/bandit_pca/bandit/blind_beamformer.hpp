@@ -113,7 +113,8 @@ class BlindBeamformer
   [[nodiscard]] double error() const {
     if (stage_leads()) return stage_->error();
     const detail::BeamModel model = framed_model();
-    return (std::max)(keeper_.least_error(), model.error(hardware_, best_settings(model)));
+    return (std::max)({keeper_.least_error(), schedule_.least_error(),
+                       model.error(hardware_, best_settings(model))});
   }
 
   /// The gains gₖ as far as they are known, at norm 1 and up to a common phase. The readings go to
@@ -131,7 +132,7 @@ class BlindBeamformer
 
   [[nodiscard]] Health health() const {
     Health now = latest_model().health();
-    now.responds = now.responds || (stage_ && stage_->found());
+    now.responds = now.responds || (stage_ && stage_->responds());
     return now;
   }
 
@@ -147,6 +148,10 @@ class BlindBeamformer
 
   /// Beyond those of all blocks. Each grid stage has its own, so that none takes an old answer.
   static constexpr std::size_t trial_slot = 2 * max_in_flight;
+  /// In deviations. Lower holds more sweeps.
+  static constexpr double clear_defeat = 4;
+  /// One in so many new starts that got no response is drawn at random. Fewer wastes good guesses.
+  static constexpr int starts_a_draw = 3;
 
   void draw(detail::Place& place) { place = issue(false); }
   [[nodiscard]] const Action& action() const { return player_.shown().values; }
@@ -200,7 +205,7 @@ class BlindBeamformer
     stage_->advance(hardware_, random_);
     if (!rival_) keeper_.keep_guess([&](Index k) { return Complex(stage_->gains()[k]); });
     if (!stage_->over()) return;
-    if (stage_->found()) model_.start_from_gains(hardware_, stage_->gains());
+    if (stage_->found()) model_.start_from_gains(hardware_, stage_->gains(), stage_->responds());
     if (!stage_->found() && !rival_) keeper_ = detail::Keeper(dimension());
     stage_.reset();
   }
@@ -221,6 +226,7 @@ class BlindBeamformer
 
   [[gnu::noinline]] void end_trial() {
     detail::TrialFindings found(trial_, model_);
+    schedule_.end();
     const bool proven = model_.response.alarm();
     const bool contradicted = found.contradicts(hardware_);
     const bool lit = model_.add_response(found.response());
@@ -232,6 +238,8 @@ class BlindBeamformer
     const bool capped = lit && found.measure_slope();
     if (trial_.kind() == Trial::Kind::duel) {
       if (lit) keeper_.add_duel(hardware_, model_, found.lead());
+      // A model that has misled so far may have missed a direct path.
+      if (!keeper_.inherited() && found.lead() < -clear_defeat) schedule_.ask_for_sweep();
     } else if (trial_.kind() == Trial::Kind::opposite) {
       if (found.shows_direct_path()) schedule_.ask_for_sweep();
     } else if (const auto path = found.direct_path()) {
@@ -317,10 +325,14 @@ class BlindBeamformer
   /// On a rig that has changed, or that the model has got wrong.
   void start_again() {
     ++model_.recalibrations;
+    // A start that opposes a direct path would fail in the same way each time.
+    const bool at_random =
+        model_.guessed() && !model_.response.alarm() && model_.recalibrations % starts_a_draw == 0;
     model_.find_frame(hardware_, planner_.common_phase());
     keeper_.hand_on(hardware_, model_);
     model_.start_from(hardware_,
                       [&](Index k) { return hardware_.best_for(keeper_.kept().gain(k)).value; });
+    if (at_random) model_.start_at_random(hardware_, random_);
     trial_.cancel();
     schedule_ = {};
     begin_stage();

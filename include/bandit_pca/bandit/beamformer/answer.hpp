@@ -32,12 +32,17 @@ class Answer {
       own += times(gain(k), hardware.best_for(gain(k)).value);
       other += times(gain(k), hardware.best_for(model.aim(k)).value);
     }
-    return squared(other) / (squared(own) + 1e-100);
+    const Complex unseen = direct_ == 0.0 ? unseen_path * own : 0;
+    return squared(other + unseen) / (squared(own + unseen) + 1e-100);
   }
 
   void fields(Archive& archive) { archive(gains_, direct_); }
 
  private:
+  /// Of the beam's amplitude: a direct path that may be there unseen. It makes patterns differ that
+  /// would be equally good without one. More holds more duels.
+  static constexpr double unseen_path = 0.25;
+
   Vector<std::complex<float>> gains_;
   Complex direct_;
 };

@@ -35,12 +35,14 @@ class BeamModel {
     guessed_ = true;
   }
 
-  /// Forgets everything, and starts from gains that are known up to their scale.
-  void start_from_gains(const Hardware& hardware, const Vector<std::complex<float>>& known) {
+  /// Forgets everything, and starts from gains that are known up to their scale, and whose beam may
+  /// have been `seen`.
+  void start_from_gains(const Hardware& hardware, const Vector<std::complex<float>>& known,
+                        bool seen) {
     const double rms = known.norm() / std::sqrt(static_cast<double>(known.size())) + 1e-30;
     restart(hardware, [&](Index k) { return Complex(known[k]) / rms; });
     guessed_ = true;
-    add_response(2 * clearly_bright);
+    if (seen) add_response(2 * clearly_bright);
   }
 
   /// Gain k's mean, turned by the frame. The element's best setting is the best for this.
@@ -89,7 +91,7 @@ class BeamModel {
     if (hardware.any_phase()) return found;
     const double coarseness = hardware.edge(0).length / std::pow(hardware.corners(), 2);
     found.phase = frame_gain * coarseness * energy.unknown /
-                  std::sqrt(energy.known + energy.unknown + 1e-100);
+                  (std::sqrt(energy.known + energy.unknown + 1e-100) + modulus(direct));
     return found;
   }
   [[nodiscard]] Shortfall shortfall(const Hardware& hardware) const {
@@ -142,9 +144,9 @@ class BeamModel {
     return response.alarm() && lead > clearly_bright - 1;
   }
 
-  /// After so many readings that were all at this power, but for noise of this deviation.
-  void set_ceiling(double power, double deviation, Index readings) {
-    ceiling.set(zero_ - unit_ * power, unit_ * deviation, readings);
+  /// After readings that were all at this power, but for noise of this deviation.
+  void suspect_ceiling(double power, double deviation) {
+    ceiling.suspect(zero_ - unit_ * power, unit_ * deviation);
   }
 
   /// The variance of the readings' level from block to block. It outlasts a new start, or a zero

@@ -29,12 +29,24 @@ class Ceiling {
     if (loss_ && loss < *loss_ - 2 * width_) clear();
   }
 
-  /// After so many readings that were all at this loss, but for noise of this deviation.
-  void set(double loss, double deviation, Index readings) {
-    saturated_ += readings;
+  /// After readings that were all at this loss, but for noise of this deviation. A beam that is
+  /// better than was believed reads so too. Probes keep under it, but it counts only once
+  /// confirmed.
+  void suspect(double loss, double deviation) {
     loss_ = loss;
     width_ = reach * deviation;
     headroom_ = (std::max)(headroom_ / step, least_headroom);
+  }
+
+  /// After so many readings that were at the ceiling for certain.
+  void confirm(Index readings) {
+    confirmed_ = loss_.has_value();
+    if (confirmed_) saturated_ += readings;
+  }
+
+  /// After a beam that read as it would with no ceiling.
+  void doubt() {
+    if (!confirmed_) clear();
   }
 
   /// Noisy readings that no dimming brings down were at no ceiling. Tells whether that is so.
@@ -65,13 +77,14 @@ class Ceiling {
     if (fine && block.toggles() > 0 && count[0] > pile * (count[1] + 1)) {
       loss_ = least[0];
       width_ = 0;
+      confirmed_ = true;
     }
     Index saturated = 0;
     for (Index place = 0; loss_ && place < block.issued; ++place)
       saturated += static_cast<Index>(saturates(block.loss(place).value_or(4 * max_loss)));
     headroom_ = std::clamp(headroom_ * (spoils(saturated, block) ? 1 / step : std::sqrt(step)),
                            least_headroom, 1.0);
-    saturated_ += saturated;
+    if (confirmed_) saturated_ += saturated;
     return saturated;
   }
 
@@ -79,7 +92,7 @@ class Ceiling {
   static bool spoils(Index saturated, const Block& block) { return 3 * saturated > block.ended; }
 
   void fields(Archive& archive) {
-    archive(loss_, headroom_, saturated_);
+    archive(loss_, confirmed_, headroom_, saturated_);
     archive.working([&] { archive(width_); });
     archive.require(width_ >= 0 && headroom_ > 0 && headroom_ <= 1 && is_count(saturated_));
   }
@@ -97,11 +110,13 @@ class Ceiling {
 
   void clear() {
     loss_.reset();
+    confirmed_ = false;
     width_ = 0;
     headroom_ = 1;
   }
 
   std::optional<double> loss_;
+  bool confirmed_ = false;
   /// A reading so near is saturated.
   double width_ = 0;
   double headroom_ = 1;

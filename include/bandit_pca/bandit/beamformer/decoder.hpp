@@ -183,7 +183,7 @@ class Decoder {
                      pass.model->noise.variance(light + pass.toggles.known + pass.toggles.unknown));
   }
 
-  /// Finds a ceiling whose readings differ, as noise is added after it.
+  /// Suspects a ceiling whose readings differ, as noise is added after it.
   bool at_ceiling(const Pass& pass) {
     BeamModel& model = *pass.model;
     if (pass.sampled <= sample / 2 || model.ceiling.loss() || !model.response.alarm() ||
@@ -192,7 +192,7 @@ class Decoder {
     const double deviation = spread(pass.powers, pass.centre, pass.sampled);
     if (!model.record.flattened(pass.centre, deviation * deviation, std::pow(scatter(pass), 2)))
       return false;
-    model.set_ceiling(pass.centre, deviation, std::count(sound_.begin(), sound_.end(), 1));
+    model.suspect_ceiling(pass.centre, deviation);
     leave_out(0, pass.block->issued);
     return true;
   }

@@ -4,6 +4,7 @@
 #include <bandit_pca/bandit/beamformer/pattern_player.hpp>
 #include <bandit_pca/bandit/beamformer/sector_search.hpp>
 #include <bandit_pca/beam/common_phase.hpp>
+#include <bandit_pca/detector/response_test.hpp>
 #include <bandit_pca/readings/loss_estimate.hpp>
 
 namespace bandit_pca::detail {
@@ -29,6 +30,8 @@ class GridStage {
   [[nodiscard]] bool over() const { return over_; }
   /// Whether it has found the light.
   [[nodiscard]] bool found() const { return fit_.has_value(); }
+  /// Whether probes that were aimed at it have been seen to outshine random ones between them.
+  [[nodiscard]] bool responds() const { return response_.responds(); }
   /// Turned so that the beam arrives at phase 0. Their scale means nothing.
   [[nodiscard]] const Field& gains() const { return gains_; }
   /// At most this share of the power is missed, going by how the last probes were foreseen.
@@ -61,6 +64,9 @@ class GridStage {
     const double miss = std::clamp(
         (*power - light().offset) / light().scale - fit_->offset() - expected, -1e9, 1e9);
     window_.add(expected, miss);
+    response_.add(
+        expected + miss,
+        {.deviation = std::sqrt(fit_->noise(0)), .excess = expected, .range = 2 * expected});
     const bool far = std::abs(miss) > (miss < 0 ? far_below : far_above) * expected +
                                           3 * std::sqrt(fit_->noise(expected));
     far_run_ = far ? far_run_ + 1 : 0;
@@ -93,8 +99,8 @@ class GridStage {
     archive(readings_, search_, gains_, fitting);
     if (fitting && archive.loading()) fit_.emplace(aperture_, 0, 0);
     if (fitting) archive(*fit_);
-    archive(window_, best_loss_.mean, best_loss_.standard_error, error_, repeats_, far_run_, fresh_,
-            over_);
+    archive(window_, response_, best_loss_.mean, best_loss_.standard_error, error_, repeats_,
+            far_run_, fresh_, over_);
     archive.require(repeats_ >= 1 && repeats_ <= most_repeats && far_run_ >= 0 &&
                     far_run_ < 1 << 30);
     archive.require(readings_.size() <= 2 * most_patterns() && (!fitting || light().scale > 0));
@@ -204,15 +210,19 @@ class GridStage {
     judge(norm * norm);
     best_loss_ = {readings_.loss_of(light().offset + light().scale * (fit_->offset() + power)),
                   light().scale * std::sqrt(fit_->noise(power) + error_ * power * power / 4)};
+    const auto add_probe = [&](auto target, Index repeats) {
+      const Field pattern = matched_pattern(hardware, mean.size(), target);
+      readings_.add_pattern(pattern, repeats, power_of(pattern, mean));
+    };
+    // Probes that are all bright read much the same if the readings are a frame late.
+    if (!responds() && !over_) add_probe([&](Index) { return Hardware().any(random).value; }, 1);
     for (Index k = 0; k < batch && !over_ && readings_.size() < most_patterns(); ++k) {
       Field error = aperture_.gains(errors.col(k));
       error -= mean.dot(error) / (norm * norm) * mean;
       const Field target = mean + static_cast<float>(spread()) * norm * error.normalized();
       // With no direct path the common phase is free, and a table's rounding differs with it.
       const Complex turn = direct != 0.0 ? frame : Hardware().any(random).value;
-      const Field pattern = matched_pattern(
-          hardware, mean.size(), [&](Index j) { return times(turn, Complex(target[j])); });
-      readings_.add_pattern(pattern, repeats_, power_of(pattern, mean));
+      add_probe([&](Index j) { return times(turn, Complex(target[j])); }, repeats_);
     }
   }
 
@@ -266,6 +276,7 @@ class GridStage {
   std::optional<WaveFit> fit_;
   Field gains_;
   Window window_;
+  ResponseTest response_;
   LossEstimate best_loss_{0, 0};
   double error_ = 1;
   Index repeats_ = 1;

@@ -144,8 +144,7 @@ class Planner {
   /// common phase may be better. Once that is the greater doubt, the beam is formed a quarter turn
   /// away.
   Complex probing_frame(const Hardware& hardware, BeamModel& model, Random& random) const {
-    if (hardware.corners() != 2 || in_use_ || model.direct != 0.0 || !model.warmed_up())
-      return model.frame;
+    if (hardware.corners() != 2 || in_use_ || !model.warmed_up()) return model.frame;
     const BeamModel::Shortfall shortfall = model.shortfall(hardware);
     const double error = BeamModel::Shortfall{shortfall.amplitude, shortfall.settings}.error();
     if (shortfall.phase <= shortfall.settings || error > focused) return model.frame;

@@ -23,8 +23,10 @@ class Trial {
     double centre = 0;
     double radius = 0;
     double variance = 0;
+    /// The relative variance of the radius, with its part across the direction.
+    double blur = 0;
 
-    void fields(Archive& archive) { archive(centre, radius, variance); }
+    void fields(Archive& archive) { archive(centre, radius, variance, blur); }
   };
 
   /// What the model believed when the trial began.
@@ -32,12 +34,12 @@ class Trial {
     Complex frame;
     std::array<Axis, 2> axes{};
     FieldPower dark;
-    /// The halved pattern's share of the power.
-    Power half;
+    /// With an extra pattern: the dimmer one's share of the power.
+    Power dimmed;
 
     void fields(Archive& archive) {
-      archive(frame, axes, dark.known, dark.unknown, half.mean, half.variance);
-      archive.require(dark.known >= 0 && dark.unknown >= 0 && half.variance >= 0);
+      archive(frame, axes, dark.known, dark.unknown, dimmed.mean, dimmed.variance);
+      archive.require(dark.known >= 0 && dark.unknown >= 0 && dimmed.variance >= 0);
     }
   };
 
@@ -62,7 +64,7 @@ class Trial {
   }
   [[nodiscard]] Index repeats() const { return repeats_; }
   [[nodiscard]] std::optional<double> loss(Index number, Index repeat) const {
-    return losses_[repeat * patterns() + number];
+    return losses_[repeat * patterns() + in_order(number, repeat)];
   }
 
   /// With about so many readings.
@@ -81,11 +83,14 @@ class Trial {
     choose_dark(hardware, model, random);
     const bool halved = kind == Kind::opposite && model.response.alarm();
     extra_ = dimming_ > 0 ? Extra::undimmed : halved ? Extra::halved : Extra::none;
-    if (extra_ == Extra::halved) forecast_.half = halved_share(hardware, model);
+    if (extra_ != Extra::none)
+      forecast_.dimmed = dimmed_share(hardware, model, dimming_ > 0 ? dimming_ : halving);
     if (kind != Kind::duel) forecast_.axes[0] = measure_axis(hardware, model, 1);
     if (kind == Kind::sweep) forecast_.axes[1] = measure_axis(hardware, model, {0, 1});
     repeats_ =
         std::clamp<Index>(readings / patterns(), kind == Kind::opposite ? 2 : 3, most_repeats);
+    // Were the orders even, a late reading of the dark would be dark half the time.
+    if (repeats_ > 2) repeats_ -= 1 - repeats_ % 2;
     losses_.fill(std::nullopt);
   }
 
@@ -95,7 +100,7 @@ class Trial {
   /// Writes the next pattern, and gives its number.
   template <ComplexScalar Scalar>
   std::int64_t issue(const Hardware& hardware, const Answer& kept, Pattern<Scalar>& pattern) {
-    const Index number = issued_ % patterns();
+    const Index number = in_order(issued_ % patterns(), issued_ / patterns());
     const bool duel = kind_ == Kind::duel;
     const bool extra = extra_ != Extra::none && number == last();
     const Answer& answer = duel && number == 1 ? kept : candidate_;
@@ -132,14 +137,19 @@ class Trial {
  private:
   /// The share of the elements that halves the power, if they are played against it.
   static constexpr double halving = 0.15;
-  /// The relative variance of the halved pattern's power, however sure the model is.
-  static constexpr double half_doubt = 0.003;
+  /// The relative variance of a dimmed pattern's power, however sure the model is.
+  static constexpr double share_doubt = 0.003;
   /// Of a random pattern's power, and the most draws to get below it. More take more time.
   static constexpr double dark_enough = 0.25;
   static constexpr int most_draws = 8;
   static constexpr std::array<Complex, 6> turns{{1, -1, {0, 1}, {0, -1}, 1, -1}};
 
   [[nodiscard]] Index size() const { return patterns() * repeats_; }
+
+  /// Every other repeat runs backwards, so that readings which are a frame late disagree.
+  [[nodiscard]] Index in_order(Index number, Index repeat) const {
+    return repeat % 2 == 0 ? number : last() - number;
+  }
 
   [[nodiscard]] Hardware::Setting setting(const Hardware& hardware, const Answer& answer, Index k,
                                           Complex turn, double dimming) const {
@@ -160,26 +170,34 @@ class Trial {
     }
   }
 
-  [[nodiscard]] Power halved_share(const Hardware& hardware, const BeamModel& model) const {
+  [[nodiscard]] Power dimmed_share(const Hardware& hardware, const BeamModel& model,
+                                   double dimming) const {
     const FieldPower whole = field(hardware, model, 0);
     const double inverse = 1 / (whole.known + 1e-100);
-    const double share = (std::min)(1.0, field(hardware, model, halving).known * inverse);
-    return {share, share * (8 * halving * whole.unknown * inverse + share * half_doubt)};
+    const double share = (std::min)(1.0, field(hardware, model, dimming).known * inverse);
+    return {share, share * (8 * dimming * whole.unknown * inverse + share * share_doubt)};
   }
 
   [[nodiscard]] Axis measure_axis(const Hardware& hardware, const BeamModel& model,
                                   Complex turn) const {
     Axis axis;
+    Complex radius;
+    double across = 0;
     for (Index k = 0; k < candidate_.dimension(); ++k) {
       const Complex first = setting(hardware, candidate_, k, turn, dimming_).value;
       const Complex middle =
           (first + setting(hardware, candidate_, k, -turn, dimming_).value) / 2.0;
       const Complex gain = times(turn, candidate_.gain(k));
       axis.centre += times(gain, middle).real();
-      axis.radius += times(gain, first - middle).real();
-      if (middle != 0.0)
-        axis.variance += squared(middle) * model.gains.belief(k).covariance.trace();
+      radius += times(gain, first - middle);
+      const Belief belief = model.gains.belief(k);
+      axis.variance += belief.variance_of(times(times(turn, model.frame), middle));
+      across += squared(middle) * belief.covariance.trace();
+      axis.blur += squared(first - middle) * belief.covariance.trace();
     }
+    axis.radius = radius.real();
+    axis.blur = (axis.blur + radius.imag() * radius.imag()) / (axis.radius * axis.radius + 1e-30);
+    axis.variance += across * (std::min)(1.0, axis.blur);
     return axis;
   }
 

@@ -50,12 +50,14 @@ class TrialFindings {
   /// Tells whether the zero has moved.
   bool measure_dark() { return model_->level.add_dark(forecast().dark, read(trial_->dark())); }
 
-  /// Tells whether the halved pattern has now shown a ceiling, by reading no less than the whole.
+  /// Holds the dimmed beam against the whole one. Tells whether that has now shown a new ceiling.
   bool measure_slope() {
-    const auto [half, half_variance] = forecast().half;
-    if (trial_->extra() != Trial::Extra::halved || std::abs(half - 0.5) > 0.25) return false;
-    const Power bright = read(0);
-    const Power dim = read(trial_->last());
+    const auto [believed, doubt] = forecast().dimmed;
+    const bool capped = trial_->extra() == Trial::Extra::undimmed;
+    if (!capped && (trial_->extra() == Trial::Extra::none || std::abs(believed - 0.5) > 0.25))
+      return false;
+    const Power bright = read(capped ? trial_->last() : 0);
+    const Power dim = read(capped ? 0 : trial_->last());
     const Power dark = read(trial_->dark());
     const double contrast = bright.mean - dark.mean;
     if (contrast < 1e-30) return false;
@@ -63,16 +65,21 @@ class TrialFindings {
     const double noise = (dim.variance + share * share * bright.variance +
                           std::pow(1 - share, 2) * (dark.variance + forecast().dark.crosstalk())) /
                          (contrast * contrast);
-    const double if_linear = std::pow(share - half, 2) / (noise + half_variance + 1e-100);
-    const double if_flat = std::pow(1 - share, 2) / (noise + std::pow(knee * (1 - half), 2));
+    const double if_linear = std::pow(share - believed, 2) / (noise + doubt + 1e-100);
+    if (capped) {
+      if (share > believed && if_linear > hint * hint) model_->ceiling.confirm(trial_->repeats());
+      if (if_linear < 1) model_->ceiling.doubt();
+      return false;
+    }
+    const double if_flat = std::pow(1 - share, 2) / (noise + std::pow(knee * (1 - believed), 2));
     if (!model_->ceiling.loss() && model_->record.flat((if_linear - if_flat) / 2)) {
-      model_->set_ceiling(bright.mean, std::sqrt(model_->noise.variance(contrast)),
-                          2 * trial_->repeats());
+      model_->suspect_ceiling(bright.mean, std::sqrt(model_->noise.variance(contrast)));
+      model_->ceiling.confirm(2 * trial_->repeats());
       return true;
     }
-    const double variance = noise / (share * share) + half_variance / (half * half) + 1e-12;
-    model_->slope.add_law(contrast, {std::log((std::min)(share, 1.0)) / std::log(half),
-                                     variance / std::pow(std::log(half), 2)});
+    const double variance = noise / (share * share) + doubt / (believed * believed) + 1e-12;
+    model_->slope.add_law(contrast, {std::log((std::min)(share, 1.0)) / std::log(believed),
+                                     variance / std::pow(std::log(believed), 2)});
     return false;
   }
 
@@ -107,7 +114,9 @@ class TrialFindings {
 
   /// Whether the opposite pattern read otherwise than it would with no direct path.
   [[nodiscard]] bool shows_direct_path() const {
-    return fringe(0, model_->level.calibration() * model_->last_slope * model_->last_slope) != 0;
+    const double calibration =
+        model_->level.calibration() * model_->last_slope * model_->last_slope;
+    return part(fringe(0, calibration), 0, hint) != 0;
   }
 
   /// Nothing, if the sweep's patterns all read alike.
@@ -120,7 +129,12 @@ class TrialFindings {
     const double variance = (bright.variance + dark.variance) / (power * power);
     const bool clear = found > significance * std::sqrt(variance);
     const double calibration = clear ? std::clamp(found, 1e-6, 1e6) : model_->level.calibration();
-    const Complex field(fringe(0, calibration), -fringe(1, calibration));
+    const Power along = fringe(0, calibration);
+    Power across = fringe(1, calibration);
+    // Patterns that are not quite a quarter turn away take up some of the first fringe.
+    across.variance += axes[1].blur * std::pow(along.mean + axes[0].centre, 2);
+    const Complex field(part(along, 0, significance),
+                        axes[1].blur < most_blur ? -part(across, 1, significance) : 0);
     if (!clear && field == 0.0) return std::nullopt;
     const double light = calibration * squared(field + Complex(axes[0].centre, -axes[1].centre));
     const double doubt = clear ? variance / (found * found) : 1;
@@ -132,6 +146,10 @@ class TrialFindings {
  private:
   /// In deviations. Lower finds a fainter direct path, and more that are not there.
   static constexpr double significance = 4;
+  /// The same for holding a sweep, and for confirming a ceiling, as both do little harm.
+  static constexpr double hint = 3;
+  /// An axis that is known no better measures nothing. More takes the model's errors for a path.
+  static constexpr double most_blur = 0.5;
   /// Of the beam's amplitude. A fainter direct path cannot cost 2% of the power.
   static constexpr double negligible = 0.005;
   /// The factors by which a contrast may be off, after and before the beam was seen to respond, the
@@ -194,8 +212,8 @@ class TrialFindings {
     return (first.mean - second.mean) / std::sqrt(first.variance + second.variance + 1e-100);
   }
 
-  /// The direct path's part along one axis, or 0 if that is in doubt.
-  [[nodiscard]] double fringe(Index number, double calibration) const {
+  /// The direct path's part along one axis.
+  [[nodiscard]] Power fringe(Index number, double calibration) const {
     const Trial::Axis& axis = forecast().axes[number];
     const Power first = read(2 * number);
     const Power second = read(2 * number + 1);
@@ -204,8 +222,14 @@ class TrialFindings {
     // The centre is no surer than the calibration.
     const double variance = lever * lever * (first.variance + second.variance) + axis.variance +
                             axis.centre * axis.centre / 16;
-    const double least = significance * std::sqrt(variance) + negligible * std::abs(axis.radius);
-    return std::abs(field) > least && std::abs(field) < 1e9 ? field : 0;
+    return {field, variance};
+  }
+
+  /// The same, or 0 unless it stands out by so many deviations.
+  [[nodiscard]] double part(Power fringe, Index number, double deviations) const {
+    const double least = deviations * std::sqrt(fringe.variance) +
+                         negligible * std::abs(forecast().axes[number].radius);
+    return std::abs(fringe.mean) > least && std::abs(fringe.mean) < 1e9 ? fringe.mean : 0;
   }
 
   const Trial* trial_;

@@ -20,6 +20,14 @@ class TrialSchedule {
     since_check_ += readings;
   }
 
+  /// No smaller error can be claimed before a sweep has sought a direct path with a good beam.
+  [[nodiscard]] double least_error() const { return search_ == Search::done ? 0 : worth_sweeping; }
+
+  /// The trial that was taken last has ended.
+  void end() {
+    if (search_ == Search::begun) search_ = Search::done;
+  }
+
   void ask_for_sweep() { sweep_ = true; }
   [[nodiscard]] bool sweep_due() const { return sweep_; }
 
@@ -41,6 +49,10 @@ class TrialSchedule {
     const double spacing = unproven ? (std::max)(soonest, age_ / 8)
                                     : std::clamp(age_ / 2, check_spacing,
                                                  (model.direct == 0.0 ? 6 : 16) * check_spacing);
+    if (search_ == Search::ahead && keeper.least_error() < worth_sweeping) {
+      search_ = Search::begun;
+      sweep_ = true;
+    }
     if (!sweep_ && since_check_ < (model.detector.out() ? outage_spacing : spacing))
       return std::nullopt;
     const bool sweep = std::exchange(sweep_, false) || model.direct != 0.0;
@@ -50,10 +62,14 @@ class TrialSchedule {
 
   void fields(Archive& archive) {
     archive(age_, since_duel_, since_check_, sweep_);
+    archive.choice(search_, Search::done);
     archive.require(since_duel_ >= 0 && since_check_ >= 0);
   }
 
  private:
+  /// For a direct path, by the sweep that every run holds.
+  enum class Search : std::uint8_t { ahead, begun, done };
+
   /// The fewest readings between two trials of a kind, and the share of the readings that they get.
   /// More trials settle a question sooner, and leave fewer readings to learn from.
   static constexpr double duel_spacing = 32;
@@ -64,6 +80,8 @@ class TrialSchedule {
   static constexpr double proof_share = 0.15;
   /// An error. Higher guards an answer sooner, and delays more the focus of a small array.
   static constexpr double worth_keeping = 0.2;
+  /// An error. Higher sweeps with a poorer beam, which shows less.
+  static constexpr double worth_sweeping = 0.1;
 
   static Index share(double readings, double part) {
     return static_cast<Index>((std::min)(part * readings, 1e3));
@@ -73,6 +91,7 @@ class TrialSchedule {
   double since_duel_ = 0;
   double since_check_ = 0;
   bool sweep_ = false;
+  Search search_ = Search::ahead;
 };
 
 }  // namespace bandit_pca::detail
