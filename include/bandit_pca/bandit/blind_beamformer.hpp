@@ -111,9 +111,9 @@ class BlindBeamformer
 
   /// An estimate of the share of the hardware's best power that `best()` misses.
   [[nodiscard]] double error() const {
-    if (stage_leads()) return stage_->error();
+    if (stage_leads()) return stage_->responds() ? stage_->error() : 1;
     const detail::BeamModel model = framed_model();
-    return (std::max)({keeper_.least_error(), schedule_.least_error(),
+    return (std::max)({keeper_.least_error(), schedule_.least_error(model),
                        model.error(hardware_, best_settings(model))});
   }
 
@@ -226,7 +226,6 @@ class BlindBeamformer
 
   [[gnu::noinline]] void end_trial() {
     detail::TrialFindings found(trial_, model_);
-    schedule_.end();
     const bool proven = model_.response.alarm();
     const bool contradicted = found.contradicts(hardware_);
     const bool lit = model_.add_response(found.response());
@@ -247,6 +246,8 @@ class BlindBeamformer
         blocks_.rescale(model_.set_direct(path->field, path->calibration, path->dark));
       model_.find_frame(hardware_, planner_.common_phase());
     }
+    if (trial_.kind() == Trial::Kind::sweep && found.complete())
+      schedule_.add_sweep(trial_.forecast().frame);
     trial_.cancel();
     if (lit && !contradicted && !keeper_.inherited())
       keeper_.offer(model_, model_.error(hardware_));

@@ -91,7 +91,7 @@ class BeamModel {
     if (hardware.any_phase()) return found;
     const double coarseness = hardware.edge(0).length / std::pow(hardware.corners(), 2);
     found.phase = frame_gain * coarseness * energy.unknown /
-                  (std::sqrt(energy.known + energy.unknown + 1e-100) + modulus(direct));
+                  std::sqrt(energy.known + energy.unknown + squared(direct) + 1e-100);
     return found;
   }
   [[nodiscard]] Shortfall shortfall(const Hardware& hardware) const {

@@ -45,7 +45,7 @@ class Ceiling {
   }
 
   /// After a beam that read as it would with no ceiling.
-  void doubt() {
+  void dismiss() {
     if (!confirmed_) clear();
   }
 

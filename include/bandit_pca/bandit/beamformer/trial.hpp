@@ -26,7 +26,11 @@ class Trial {
     /// The relative variance of the radius, with its part across the direction.
     double blur = 0;
 
-    void fields(Archive& archive) { archive(centre, radius, variance, blur); }
+    void fields(Archive& archive) {
+      archive(centre, radius, variance, blur);
+      archive.require(std::abs(centre) < 1e50 && std::abs(radius) < 1e50 && variance >= 0 &&
+                      blur >= 0);
+    }
   };
 
   /// What the model believed when the trial began.
@@ -89,7 +93,7 @@ class Trial {
     if (kind == Kind::sweep) forecast_.axes[1] = measure_axis(hardware, model, {0, 1});
     repeats_ =
         std::clamp<Index>(readings / patterns(), kind == Kind::opposite ? 2 : 3, most_repeats);
-    // Were the orders even, a late reading of the dark would be dark half the time.
+    // An odd number, so that most late readings of the dark follow a bright pattern.
     if (repeats_ > 2) repeats_ -= 1 - repeats_ % 2;
     losses_.fill(std::nullopt);
   }

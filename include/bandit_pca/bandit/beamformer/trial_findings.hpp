@@ -24,6 +24,14 @@ class TrialFindings {
     return lead_of(trial_->extra() == Trial::Extra::undimmed ? trial_->last() : 0, trial_->dark());
   }
 
+  /// Whether each pattern was read often enough to count.
+  [[nodiscard]] bool complete() const {
+    for (Index number = 0; number < trial_->patterns(); ++number) {
+      if (read(number).variance >= unread) return false;
+    }
+    return true;
+  }
+
   /// Readings of one pattern differ by noise alone, of which a small array's blocks tell little.
   void measure_noise() {
     if (model_->noise.count() > enough_residuals) return;
@@ -53,11 +61,11 @@ class TrialFindings {
   /// Holds the dimmed beam against the whole one. Tells whether that has now shown a new ceiling.
   bool measure_slope() {
     const auto [believed, doubt] = forecast().dimmed;
-    const bool capped = trial_->extra() == Trial::Extra::undimmed;
-    if (!capped && (trial_->extra() == Trial::Extra::none || std::abs(believed - 0.5) > 0.25))
+    const bool undimmed = trial_->extra() == Trial::Extra::undimmed;
+    if (!undimmed && (trial_->extra() == Trial::Extra::none || std::abs(believed - 0.5) > 0.25))
       return false;
-    const Power bright = read(capped ? trial_->last() : 0);
-    const Power dim = read(capped ? 0 : trial_->last());
+    const Power bright = read(undimmed ? trial_->last() : 0);
+    const Power dim = read(undimmed ? 0 : trial_->last());
     const Power dark = read(trial_->dark());
     const double contrast = bright.mean - dark.mean;
     if (contrast < 1e-30) return false;
@@ -66,9 +74,9 @@ class TrialFindings {
                           std::pow(1 - share, 2) * (dark.variance + forecast().dark.crosstalk())) /
                          (contrast * contrast);
     const double if_linear = std::pow(share - believed, 2) / (noise + doubt + 1e-100);
-    if (capped) {
+    if (undimmed) {
       if (share > believed && if_linear > hint * hint) model_->ceiling.confirm(trial_->repeats());
-      if (if_linear < 1) model_->ceiling.doubt();
+      if (if_linear < 1) model_->ceiling.dismiss();
       return false;
     }
     const double if_flat = std::pow(1 - share, 2) / (noise + std::pow(knee * (1 - believed), 2));
@@ -159,6 +167,8 @@ class TrialFindings {
   static constexpr double unproven_tolerance = 1.7;
   static constexpr double refuted = 2;
   static constexpr double excused = 0.15;
+  /// The variance of a pattern that has too few readings.
+  static constexpr double unread = 1e100;
   /// A noise law that rests on more needs no repeats.
   static constexpr double enough_residuals = 100;
   /// In repeats: the weight of the noise law against them.
@@ -199,7 +209,7 @@ class TrialFindings {
     for (Index repeat = 0; repeat < trial_->repeats(); ++repeat) {
       if (const auto loss = trial_->loss(number, repeat)) powers[count++] = model_->power_of(*loss);
     }
-    if (count < 2) return {0, 1e100};
+    if (count < 2) return {0, unread};
     const double centre = (median(powers, count) + ranked(powers, count, count / 2)) / 2;
     const double noise = model_->noise.variance((std::max)(0.0, centre - model_->level.dark()));
     const double variance = (std::max)(noise, std::pow(spread(powers, centre, count), 2));

@@ -20,12 +20,15 @@ class TrialSchedule {
     since_check_ += readings;
   }
 
-  /// No smaller error can be claimed before a sweep has sought a direct path with a good beam.
-  [[nodiscard]] double least_error() const { return search_ == Search::done ? 0 : worth_sweeping; }
+  /// Only trials show that a beam is there at all, and that no direct path opposes it. So this is
+  /// the least error that the model may claim.
+  [[nodiscard]] double least_error(const BeamModel& model) const {
+    return !model.response.alarm() ? unproven_error : swept(model) ? 0 : unswept_error;
+  }
 
-  /// The trial that was taken last has ended.
-  void end() {
-    if (search_ == Search::begun) search_ = Search::done;
+  /// After a sweep that was read in full, about this frame.
+  void add_sweep(Complex frame) {
+    if (std::exchange(searching_, false)) swept_frame_ = frame;
   }
 
   void ask_for_sweep() { sweep_ = true; }
@@ -40,36 +43,33 @@ class TrialSchedule {
   /// The trial to hold now, if any. Checks thin out, but not before a model that has half the power
   /// has been seen to have any. In an outage they cost nothing, and tell it from a new zero.
   std::optional<Due> take(const Keeper& keeper, const BeamModel& model) {
-    if (keeper.disputed() && (keeper.wavering() || since_duel_ >= duel_spacing))
+    // While only a sweep holds a claim back, every check is one, and one is soon due.
+    const bool search = keeper.least_error() < unswept_error && !swept(model);
+    if (search && !searching_ && 8 * since_check_ > (swept_frame_ == 0.0 ? 0 : age_))
+      sweep_ = searching_ = true;
+
+    if (!sweep_ && keeper.disputed() && (keeper.wavering() || since_duel_ >= duel_spacing))
       return Due{Trial::Kind::duel, share(std::exchange(since_duel_, 0), duel_share)};
-    const bool unproven =
-        (!model.response.alarm() && keeper.least_error() < 0.5) || model.record.may_be_flat();
+    const bool unproven = (!model.response.alarm() && keeper.least_error() < unproven_error) ||
+                          model.record.may_be_flat();
     const double soonest =
         keeper.least_error() < worth_keeping ? duel_spacing / 2 : check_spacing / 2;
     const double spacing = unproven ? (std::max)(soonest, age_ / 8)
                                     : std::clamp(age_ / 2, check_spacing,
                                                  (model.direct == 0.0 ? 6 : 16) * check_spacing);
-    if (search_ == Search::ahead && keeper.least_error() < worth_sweeping) {
-      search_ = Search::begun;
-      sweep_ = true;
-    }
     if (!sweep_ && since_check_ < (model.detector.out() ? outage_spacing : spacing))
       return std::nullopt;
-    const bool sweep = std::exchange(sweep_, false) || model.direct != 0.0;
+    const bool sweep = std::exchange(sweep_, false) || search || model.direct != 0.0;
     return Due{sweep ? Trial::Kind::sweep : Trial::Kind::opposite,
                share(std::exchange(since_check_, 0), unproven ? proof_share : check_share)};
   }
 
   void fields(Archive& archive) {
-    archive(age_, since_duel_, since_check_, sweep_);
-    archive.choice(search_, Search::done);
+    archive(age_, since_duel_, since_check_, sweep_, searching_, swept_frame_);
     archive.require(since_duel_ >= 0 && since_check_ >= 0);
   }
 
  private:
-  /// For a direct path, by the sweep that every run holds.
-  enum class Search : std::uint8_t { ahead, begun, done };
-
   /// The fewest readings between two trials of a kind, and the share of the readings that they get.
   /// More trials settle a question sooner, and leave fewer readings to learn from.
   static constexpr double duel_spacing = 32;
@@ -80,8 +80,18 @@ class TrialSchedule {
   static constexpr double proof_share = 0.15;
   /// An error. Higher guards an answer sooner, and delays more the focus of a small array.
   static constexpr double worth_keeping = 0.2;
-  /// An error. Higher sweeps with a poorer beam, which shows less.
-  static constexpr double worth_sweeping = 0.1;
+  /// The errors at which a proof and a sweep are sought. Higher does so with a poorer beam, which
+  /// shows less.
+  static constexpr double unproven_error = 0.5;
+  static constexpr double unswept_error = 0.1;
+  /// The cosine between two frames. Lower sweeps less, and on two settings stops too soon more
+  /// often.
+  static constexpr double same_frame = 0.95;
+
+  /// Whether a good beam has been swept at about the model's common phase.
+  [[nodiscard]] bool swept(const BeamModel& model) const {
+    return inner(swept_frame_, model.frame) > same_frame;
+  }
 
   static Index share(double readings, double part) {
     return static_cast<Index>((std::min)(part * readings, 1e3));
@@ -91,7 +101,8 @@ class TrialSchedule {
   double since_duel_ = 0;
   double since_check_ = 0;
   bool sweep_ = false;
-  Search search_ = Search::ahead;
+  bool searching_ = false;
+  Complex swept_frame_;
 };
 
 }  // namespace bandit_pca::detail
