@@ -92,6 +92,19 @@ TEST_CASE("BlindBeamformer keeps under a ceiling after which noise is added") {
   }
 }
 
+TEST_CASE("a loop does not stop on a wrong beam when the first focus is above a noisy ceiling") {
+  const beams::Meter meter = [](beams::Rig& rig, double power, double, bp::Random& random) {
+    return std::min(rig.read(power), 15.0) + 0.15 * random.normal();
+  };
+  CHECK(quantile(0.95, 100, [&](int seed) {
+          Focusing run({"", 64, {.counts = 10}, beams::speckles(1), meter}, seed);
+          double missed = 1;
+          while (run.learner.error() > 0.05 && run.learner.rounds() < 1500)
+            missed = run.missed_after(24);
+          return missed;
+        }) < 0.15);
+}
+
 TEST_CASE("a small BlindBeamformer learns from saturated readings as bounds") {
   CHECK(quantile(0.9, 40, [](int seed) {
           return Focusing({"", 12, {.read_noise = 0.3, .saturation = 3}}, seed).missed_after(300);

@@ -225,9 +225,11 @@ class BlindBeamformer
   }
 
   [[gnu::noinline]] void end_trial() {
+    using Beam = detail::TrialFindings::Beam;
     detail::TrialFindings found(trial_, model_);
     const bool proven = model_.response.alarm();
-    const bool contradicted = found.contradicts(hardware_);
+    const Beam beam = found.beam(hardware_);
+    const bool contradicted = beam != Beam::as_believed;
     const bool lit = model_.add_response(found.response());
     // An outage says nothing of the model.
     if (!lit && model_.detector.out()) return trial_.cancel();
@@ -235,6 +237,8 @@ class BlindBeamformer
     found.measure_noise();
     if (lit && model_.direct == 0.0 && found.measure_dark()) early_.close();
     const bool capped = lit && found.measure_slope();
+    // A new start under a ceiling that it does not know would learn from flat readings.
+    if (lit && beam == Beam::dimmer) found.suspect_ceiling();
     if (trial_.kind() == Trial::Kind::duel) {
       if (lit) keeper_.add_duel(hardware_, model_, found.lead());
       // A model that has misled so far may have missed a direct path.

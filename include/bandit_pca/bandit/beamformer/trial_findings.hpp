@@ -16,6 +16,9 @@ class TrialFindings {
     Power dark;
   };
 
+  /// The beam that was read, against the one that the model believes in.
+  enum class Beam : std::uint8_t { as_believed, dimmer, brighter };
+
   TrialFindings(const Trial& trial, BeamModel& model) : trial_(&trial), model_(&model) {}
 
   /// By how many deviations the model's pattern outshone the kept one, and the dark one.
@@ -58,6 +61,13 @@ class TrialFindings {
   /// Tells whether the zero has moved.
   bool measure_dark() { return model_->level.add_dark(forecast().dark, read(trial_->dark())); }
 
+  /// At the reading of the model's pattern.
+  void suspect_ceiling() {
+    const double bright = read(0).mean;
+    const double contrast = bright - read(trial_->dark()).mean;
+    model_->suspect_ceiling(bright, std::sqrt(model_->noise.variance(contrast)));
+  }
+
   /// Holds the dimmed beam against the whole one. Tells whether that has now shown a new ceiling.
   bool measure_slope() {
     const auto [believed, doubt] = forecast().dimmed;
@@ -81,7 +91,7 @@ class TrialFindings {
     }
     const double if_flat = std::pow(1 - share, 2) / (noise + std::pow(knee * (1 - believed), 2));
     if (!model_->ceiling.loss() && model_->record.flat((if_linear - if_flat) / 2)) {
-      model_->suspect_ceiling(bright.mean, std::sqrt(model_->noise.variance(contrast)));
+      suspect_ceiling();
       model_->ceiling.confirm(2 * trial_->repeats());
       return true;
     }
@@ -93,11 +103,11 @@ class TrialFindings {
 
   /// Whether the model's pattern outshone the dark by far less or far more than the model believes.
   /// The noise is the repeats' own, where that is less than the model's.
-  [[nodiscard]] bool contradicts(const Hardware& hardware) const {
+  [[nodiscard]] Beam beam(const Hardware& hardware) const {
     const BeamModel& model = *model_;
     if (trial_->kind() == Trial::Kind::sweep || model.direct != 0.0 || model.ceiling.loss() ||
         model.slope.exponent() != 0)
-      return false;
+      return Beam::as_believed;
     double squares = law_weight;
     double count = law_weight;
     for_each_repeat([&](double, double residual, double variance) {
@@ -116,8 +126,9 @@ class TrialFindings {
     const double least = believed / (model.response.alarm() ? tolerance : unproven_tolerance) -
                          forecast().dark.known - forecast().dark.unknown;
     const double doubt = noise + crosstalk + std::pow(model.level.speckle(), 2);
-    return contrast < least - refuted * std::sqrt(noise + excused * crosstalk) ||
-           contrast > tolerance * (believed + std::sqrt(doubt));
+    if (contrast < least - refuted * std::sqrt(noise + excused * crosstalk)) return Beam::dimmer;
+    return contrast > tolerance * (believed + std::sqrt(doubt)) ? Beam::brighter
+                                                                : Beam::as_believed;
   }
 
   /// Whether the opposite pattern read otherwise than it would with no direct path.
