@@ -105,6 +105,30 @@ TEST_CASE("a loop does not stop on a wrong beam when the first focus is above a 
         }) < 0.15);
 }
 
+TEST_CASE("BlindBeamformer follows a drift so slow that it first seems steady", "[long]") {
+  constexpr Index d = 24;
+  for (const auto& [levels, in_use] : {std::pair{4, true}, {2, false}}) {
+    CAPTURE(levels);
+    const bp::Settings settings = bp::phase_levels(levels);
+    CHECK(quantile(0.9, 30, [&, traffic = in_use](int seed) {
+            bp::BlindBeamformer<> learner(d,
+                                          {.settings = settings, .in_use = traffic, .seed = seed});
+            bp::Random random(seed, 1);
+            Eigen::VectorXcd gains = bp::speckle_gains(d, seed);
+            Eigen::VectorXcd turns(d);
+            for (auto& turn : turns) turn = std::polar(1.0, random.normal() / 50);
+            double missed = 0;
+            for (int step = 0; step < 100; ++step, gains = gains.cwiseProduct(turns)) {
+              bp::BeamRig<> rig(gains, {.settings = settings});
+              for (Index t = 0; t < 10 * d; ++t)
+                learner.update(0.1 * random.normal() - rig.power(learner.predict()));
+              missed += (1 - rig.share(learner.best())) / 100;
+            }
+            return missed;
+          }) < (in_use ? 0.06 : 0.1));
+  }
+}
+
 TEST_CASE("a small BlindBeamformer learns from saturated readings as bounds") {
   CHECK(quantile(0.9, 40, [](int seed) {
           return Focusing({"", 12, {.read_noise = 0.3, .saturation = 3}}, seed).missed_after(300);

@@ -220,6 +220,7 @@ class BlindBeamformer
     if (!model_.warmed_up() || (trial_.open() && !schedule_.overdue(trial_))) return;
     if (trial_.open()) end_trial();
     if (!model_.warmed_up()) return;
+    schedule_.hear();
     if (const auto due = schedule_.take(keeper_, model_))
       trial_.begin(due->kind, due->readings, hardware_, model_, random_);
   }
@@ -279,6 +280,7 @@ class BlindBeamformer
   void end(const detail::Place& place, std::optional<double> loss) {
     if (place.slot > trial_slot) return end_in_stage(place, loss);
     if (place.slot == trial_slot) {
+      schedule_.hear();
       if (loss) model_.ceiling.add(*loss);
       if (trial_.end(place.probe, loss)) end_trial();
       return;
@@ -302,7 +304,9 @@ class BlindBeamformer
     }
     joint_fit_.refine(early_, model_);
     const auto rounds = static_cast<double>(block.size());
-    blocks_.rescale(model_.refit(rounds));
+    const double growth = model_.refit(rounds);
+    blocks_.rescale(growth);
+    planner_.rescale(growth);
     keeper_.review(hardware_, model_, rounds);
     schedule_.add(rounds);
   }

@@ -79,6 +79,12 @@ class Planner {
     block.reference_variance = (std::max)(block.reference_variance, 0.0);
     block.precision = design_.precision;
     block.resize(design_.size());
+    if (in_use_) get_used_to(outlook, block);
+  }
+
+  /// The believed fields grew by this factor, which the calibration gave up.
+  void rescale(double growth) {
+    usual_calibration_ = std::clamp(usual_calibration_ / (growth * growth), 1e-6, 1e6);
   }
 
   [[nodiscard]] bool in_use() const { return in_use_; }
@@ -108,7 +114,7 @@ class Planner {
   static constexpr double drift_horizon = 0.7;
   static constexpr double steady_horizon = 0.75;
   /// A beam in use may dim by this share, as sources do, before it is probed for the cause.
-  static constexpr double usual_dimming = 0.1;
+  static constexpr double usual_dimming = 0.05;
 
   [[nodiscard]] Index dimension() const { return ranking_.size(); }
   [[nodiscard]] double elements() const { return static_cast<double>(dimension()); }
@@ -148,14 +154,17 @@ class Planner {
     const BeamModel::Shortfall shortfall = model.shortfall(hardware);
     const double error = BeamModel::Shortfall{shortfall.amplitude, shortfall.settings}.error();
     if (shortfall.phase <= shortfall.settings || error > focused) return model.frame;
+    // A drift shows only at the beam's own phase, which so keeps its share of the blocks.
+    if (random.uniform() * (shortfall.phase + shortfall.settings) < shortfall.settings)
+      return model.frame;
     const Complex frame = times(model.frame, Complex(0, 1));
     model.gains.break_symmetry(
         times(frame, phasor(hardware.corner(0).value - hardware.corner(1).value)), random);
     return frame;
   }
 
-  Outlook look_out(const Hardware& hardware, const BeamModel& model, double amplitude,
-                   FieldPower gains) {
+  [[nodiscard]] Outlook look_out(const Hardware& hardware, const BeamModel& model, double amplitude,
+                                 FieldPower gains) const {
     const double drift = model.gains.drift();
     const double longest = (std::min)(static_cast<double>(most_block_size(dimension())),
                                       (std::max)(8.0, most_staleness / (drift + 1e-30)));
@@ -181,13 +190,18 @@ class Planner {
   }
 
   /// A beam that is hardly probed shows a drift first in its power. So as much may be spent on
-  /// probes as has been lost without a reason, until they have had time to find one.
-  double unexplained_loss(double calibration) {
-    const double loss = std::clamp(1 - calibration / usual_calibration_ - usual_dimming, 0.0, 0.5);
-    const double rate = calibration > usual_calibration_ ? 0.25 : loss;
-    usual_calibration_ += (calibration - usual_calibration_) *
-                          (std::min)(1.0, rate * static_cast<double>(design_.size()) / elements());
-    return loss;
+  /// probes as has been lost without a reason.
+  [[nodiscard]] double unexplained_loss(double calibration) const {
+    return std::clamp(1 - calibration / usual_calibration_ - usual_dimming, 0.0, 0.5);
+  }
+
+  /// A loss becomes usual only as fast as probes are spent on finding its reason.
+  void get_used_to(const Outlook& outlook, const Block& block) {
+    const double rise = outlook.calibration - usual_calibration_;
+    const double spent =
+        (std::min)(outlook.allowance, static_cast<double>(block.toggles()) / elements());
+    const double rate = (rise > 0 ? 0.25 : spent) * static_cast<double>(block.size()) / elements();
+    usual_calibration_ += rise * (std::min)(1.0, rate);
   }
 
   bool in_use_;

@@ -18,7 +18,11 @@ class TrialSchedule {
     age_ += readings;
     since_duel_ += readings;
     since_check_ += readings;
+    unheard_ += readings;
   }
+
+  /// After a trial has begun, or one of its readings has come.
+  void hear() { unheard_ = 0; }
 
   /// Only trials show that a beam is there at all, and that no direct path opposes it. So this is
   /// the least error that the model may claim.
@@ -36,8 +40,7 @@ class TrialSchedule {
 
   /// Whether a trial's missing readings seem lost. Until some have come, it may only be late.
   [[nodiscard]] bool overdue(const Trial& trial) const {
-    return (std::min)(since_duel_, since_check_) >=
-           (trial.heard() ? duel_spacing : 16 * check_spacing);
+    return unheard_ >= (trial.heard() ? duel_spacing : 16 * check_spacing);
   }
 
   /// The trial to hold now, if any. Checks thin out, but not before a model that has half the power
@@ -65,8 +68,8 @@ class TrialSchedule {
   }
 
   void fields(Archive& archive) {
-    archive(age_, since_duel_, since_check_, sweep_, searching_, swept_frame_);
-    archive.require(since_duel_ >= 0 && since_check_ >= 0);
+    archive(age_, since_duel_, since_check_, unheard_, sweep_, searching_, swept_frame_);
+    archive.require(since_duel_ >= 0 && since_check_ >= 0 && unheard_ >= 0);
   }
 
  private:
@@ -100,6 +103,7 @@ class TrialSchedule {
   double age_ = 0;
   double since_duel_ = 0;
   double since_check_ = 0;
+  double unheard_ = 0;
   bool sweep_ = false;
   bool searching_ = false;
   Complex swept_frame_;
