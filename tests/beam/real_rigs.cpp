@@ -125,7 +125,7 @@ TEST_CASE("BlindBeamformer follows a drift so slow that it first seems steady", 
               missed += (1 - rig.share(learner.best())) / 100;
             }
             return missed;
-          }) < (in_use ? 0.06 : 0.1));
+          }) < 0.06);
   }
 }
 

@@ -110,6 +110,8 @@ class Planner {
   /// An error at the present common phase. Higher seeks a better one sooner, and delays the first
   /// focus.
   static constexpr double focused = 0.2;
+  /// Times d readings. Fewer finds a drift on two settings sooner, and delays a small `error()`.
+  static constexpr double young = 10;
   /// For a beam in use, factors on the two horizons. Higher ones probe harder.
   static constexpr double drift_horizon = 0.7;
   static constexpr double steady_horizon = 0.75;
@@ -154,9 +156,9 @@ class Planner {
     const BeamModel::Shortfall shortfall = model.shortfall(hardware);
     const double error = BeamModel::Shortfall{shortfall.amplitude, shortfall.settings}.error();
     if (shortfall.phase <= shortfall.settings || error > focused) return model.frame;
-    // A drift shows only at the beam's own phase, which so keeps its share of the blocks.
-    if (random.uniform() * (shortfall.phase + shortfall.settings) < shortfall.settings)
-      return model.frame;
+    // A drift shows only at the beam's own phase, so in time half of the blocks stay there.
+    const double older = planned_ - young * elements();
+    if (older > 0 && 2 * random.uniform() * planned_ < older) return model.frame;
     const Complex frame = times(model.frame, Complex(0, 1));
     model.gains.break_symmetry(
         times(frame, phasor(hardware.corner(0).value - hardware.corner(1).value)), random);
