@@ -238,8 +238,8 @@ class BlindBeamformer
     found.measure_noise();
     if (lit && model_.direct == 0.0 && found.measure_dark()) early_.close();
     const bool capped = lit && found.measure_slope();
-    // A new start under a ceiling that it does not know would learn from flat readings.
-    if (lit && beam == Beam::dimmer) found.suspect_ceiling();
+    // A first focus may be over a ceiling, where a new start would learn from flat readings.
+    if (lit && !proven && beam == Beam::dimmer) found.suspect_ceiling();
     if (trial_.kind() == Trial::Kind::duel) {
       if (lit) keeper_.add_duel(hardware_, model_, found.lead());
       // A model that has misled so far may have missed a direct path.
