@@ -129,6 +129,21 @@ TEST_CASE("BlindBeamformer follows a drift so slow that it first seems steady", 
   }
 }
 
+TEST_CASE("BlindBeamformer's error() stays small while a drift moves the common phase", "[long]") {
+  const beams::Setup setup{
+      "", 32, {.settings = bp::phase_levels(4), .counts = 10, .coherence = 1e5}};
+  CHECK(quantile(0.8, 10, [&](int seed) {
+          Focusing run(setup, seed);
+          run.play(run.learner, 40'000);
+          double unsure = 0;
+          for (int look = 0; look < 20; ++look) {
+            run.play(run.learner, 500);
+            unsure += run.learner.error() > 0.08 ? 0.05 : 0;
+          }
+          return unsure;
+        }) < 0.3);
+}
+
 TEST_CASE("a small BlindBeamformer learns from saturated readings as bounds") {
   CHECK(quantile(0.9, 40, [](int seed) {
           return Focusing({"", 12, {.read_noise = 0.3, .saturation = 3}}, seed).missed_after(300);

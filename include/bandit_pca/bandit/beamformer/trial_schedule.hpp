@@ -62,6 +62,7 @@ class TrialSchedule {
                                                  (model.direct == 0.0 ? 6 : 16) * check_spacing);
     if (!sweep_ && since_check_ < (model.detector.out() ? outage_spacing : spacing))
       return std::nullopt;
+    searching_ = searching_ || search;
     const bool sweep = std::exchange(sweep_, false) || search || model.direct != 0.0;
     return Due{sweep ? Trial::Kind::sweep : Trial::Kind::opposite,
                share(std::exchange(since_check_, 0), unproven ? proof_share : check_share)};
