@@ -50,7 +50,7 @@ def as_real(name: str, value: SupportsFloat | ArrayLike) -> float:
     if array.dtype == object and array.ndim == 0 and isinstance(number := array[()], SupportsFloat):
         return float(number)
     if array.dtype.kind not in "biuf":
-        hint = "; take its real part" if array.dtype.kind == "c" else ""
+        hint = "; for w*Mw, write np.vdot(w, M @ w).real" if array.dtype.kind == "c" else ""
         raise TypeError(f"{name} must be a real number, but is {value!r:.80}{hint}")
     if array.size != 1:
         raise ValueError(f"{name} must be one number, but has shape {array.shape}")

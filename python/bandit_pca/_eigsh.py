@@ -42,7 +42,7 @@ def eigsh(
     k: int = 1,
     *,
     which: Literal["LA", "SA"] = "LA",
-    dtype: DTypeLike = float,
+    dtype: DTypeLike = complex,
     tol: float = 1e-3,
     max_readings: int | None = None,
     guess: ArrayLike | None = None,
@@ -61,8 +61,8 @@ def eigsh(
         d: The size of M.
         k: How many eigenvectors, fewer than d.
         which: "LA" for the largest eigenvalues, or "SA" for the smallest.
-        dtype: `float` or `complex`. Give `complex` if M is: real probes see only its real part, and
-            the run succeeds on that.
+        dtype: Of the probes. `complex` is right for any M. `float` needs fewer readings, and sees
+            only M's real part.
         tol: The `error` at which to stop. With 0 it uses the whole budget.
         max_readings: The budget; by default 100,000, or 1,000·d·k if that is more.
         guess: A vector, or several as columns, to start from.

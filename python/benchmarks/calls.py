@@ -57,7 +57,7 @@ def long_calls(rng):
         pca = bp.StreamingPca(d, 10, dtype=dtype)
         yield f"update_batch, d = {d}, {dtype.__name__}", lambda p=pca, x=rows: p.update_batch(x)
     yield "ask(65,000), d = 2,048", lambda: bp.BlindBeamformer(2048).ask(65_000)
-    yield "eigsh", lambda: bp.eigsh(lambda w: w[0] ** 2, 256, tol=0)
+    yield "eigsh", lambda: bp.eigsh(lambda w: w[0] ** 2, 256, dtype=float, tol=0)
     yield "focus, 128×128", lambda: bp.focus(lambda w: abs(w.sum()) ** 2, (128, 128), tol=0)
     pca = bp.StreamingPca(2048, 10)
     pca.update_batch(rng.normal(size=(2500, 2048)))

@@ -33,6 +33,14 @@ def test_finds_eigenpairs_in_scipys_order(which, wanted, batch, dtype):
     assert_allclose(abs(truth[:, wanted].conj().T @ vectors), np.eye(2), atol=0.05)
 
 
+@DTYPES
+def test_the_default_probes_suit_any_matrix(dtype):
+    read, truth = rig(dtype)
+    found = bp.eigsh(read, 8)
+    assert found.success
+    assert overlap(found.vectors[:, 0], truth[:, -1]) > 0.99
+
+
 def test_starts_from_the_guess():
     read, truth = rig(float)
     found = bp.eigsh(read, 8, guess=truth[:, -1], max_readings=3)
@@ -40,8 +48,8 @@ def test_starts_from_the_guess():
 
 
 def test_a_complex_reading_is_refused_with_advice():
-    with pytest.raises(TypeError, match=r"what read returns.*real part"):
-        bp.eigsh(lambda w: np.vdot(w, w), 4, dtype=complex)
+    with pytest.raises(TypeError, match=r"what read returns.*vdot.*real"):
+        bp.eigsh(lambda w: w @ w, 4)
 
 
 @pytest.mark.parametrize(
